@@ -1,0 +1,1 @@
+"""What every kernel stands on: compilation, threads, random bits and vectorised maths."""

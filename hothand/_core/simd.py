@@ -1,0 +1,52 @@
+"""The exponential and the logarithm in plain arithmetic.
+
+numba calls the C library for these one number at a time, which keeps a loop from vectorising.
+Written out, they run several to an instruction, with a relative error under 1e-15.
+"""
+
+import math
+
+import numpy as np
+
+from hothand._core.jit import inline
+
+_LN2_HIGH = 0.6931471803691238  # log 2 in two parts, so that n * _LN2_HIGH is exact
+_LN2_LOW = 1.9082149292705877e-10
+_ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in a float's low bits.
+_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
+_ATANH_SERIES = tuple(2 / n for n in range(19, 0, -2))
+_SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+
+
+@inline
+def exp(x: float) -> float:
+    """Return e**x as 2**n e**r with small r. It is 0 below -708 and stops growing at 709."""
+    clipped = -708.0 if x < -708.0 else (709.0 if x > 709.0 else x)
+    shifted = np.float64(clipped * (1 / math.log(2)) + _ROUNDER)
+    n = shifted - _ROUNDER
+    r = clipped - n * _LN2_HIGH - n * _LN2_LOW
+    series = 0.0
+    for coefficient in _EXP_SERIES:
+        series = series * r + coefficient
+    power = np.int64((shifted.view(np.int64) + 1023) << 52).view(np.float64)
+    return 0.0 if x < -708.0 else series * power
+
+
+@inline
+def log(x: float) -> float:
+    """Return log x as n log 2 + log m with m near 1, for finite x of at least 1e-307."""
+    bits = np.float64(x).view(np.int64)
+    n = (bits - _SQRT_HALF_BITS) >> 52
+    m = np.int64(bits - (n << 52)).view(np.float64)
+    u = (m - 1) / (m + 1)
+    series = 0.0
+    for coefficient in _ATANH_SERIES:
+        series = series * (u * u) + coefficient
+    return np.int32(n) * math.log(2) + u * series
+
+
+@inline
+def log1p(x: float) -> float:
+    """Return log(1 + x) for x of 0 or more, putting back what rounding 1 + x loses."""
+    total = 1 + x
+    return log(total) + (x - (total - 1)) / total

@@ -1,0 +1,1 @@
+"""Public data as tidy frames."""

@@ -1,0 +1,1 @@
+"""Latent-form models: specification, likelihood, fitting, decoding and particles."""

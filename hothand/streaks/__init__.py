@@ -1,0 +1,1 @@
+"""Streak statistics, their exact bias, tests and shot quality."""
