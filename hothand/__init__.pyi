@@ -1,1 +1,4 @@
 from . import datasets as datasets
+from .power._normal import detectable_effect as detectable_effect
+from .streaks._bias import expected_difference as expected_difference
+from .streaks._bias import expected_make_rate as expected_make_rate

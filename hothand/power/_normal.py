@@ -1,0 +1,45 @@
+"""The smallest detectable effect of an estimate that is close to normal."""
+
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def require_rates(level: float, power: float) -> None:
+    """Raise unless a test's `level` and the `power` asked of it are in order."""
+    if not 0 < level < power < 1:
+        raise ValueError(f"It takes 0 < level < power < 1, not level={level} and power={power}.")
+
+
+def detectable_effect(
+    std_error: ArrayLike, *, level: float = 0.05, power: float = 0.8
+) -> float | np.ndarray:
+    """Return the smallest effect that a one-sided test finds with the given power.
+
+    Parameters
+    ----------
+    std_error : float or array_like
+        Standard error of the estimated effect.
+    level : float, default 0.05
+        The test's significance level.
+    power : float, default 0.8
+        How often the effect is to be found.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        In the units of `std_error`: about two and a half standard errors by default.
+
+    Examples
+    --------
+    >>> import hothand as hh
+    >>> round(hh.detectable_effect(0.02), 3)
+    0.05
+    """
+    require_rates(level, power)
+    errors = np.asarray(std_error, dtype=float)
+    if (errors < 0).any():
+        raise ValueError("A standard error cannot be negative.")
+    effects = errors * (NormalDist().inv_cdf(1 - level) + NormalDist().inv_cdf(power))
+    return effects if effects.ndim else float(effects)
