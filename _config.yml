@@ -1,0 +1,67 @@
+title: Hot Hand
+author: The Hot Hand authors
+copyright: "2027"
+only_build_toc_files: true
+# Without ".*", Sphinx finds the notebooks in .venv.
+exclude_patterns: [".*", benchmarks, dist, hothand, tests]
+
+execute:
+  execute_notebooks: inline # The prose reads its numbers from the running kernel.
+  eval_regex: ".*"
+  timeout: 1800
+  show_tb: true
+  stderr_output: remove # book/_ext/execution.py fails the build if it holds a warning.
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+html:
+  use_multitoc_numbering: false
+latex:
+  use_jupyterbook_latex: false
+repository:
+  url: "" # book/_ext/online.py takes it from the repository that builds the book.
+
+bibtex_bibfiles: [book/references.bib]
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+    - sphinx_exercise
+  local_extensions:
+    _ext: book
+  recursive_update: true
+  config:
+    language: en
+    project: Hot Hand
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_favicon: book/_static/favicon.svg
+    html_show_copyright: false
+    html_theme_options:
+      navbar_persistent: [] # Mends the phone menu and a doubled search bar.
+      use_fullscreen_button: false
+    myst_heading_anchors: 3
+    nb_merge_streams: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    numfig_format: { figure: Figure %s }
+    exercise_style: solution_follow_exercise
+    bibtex_default_style: plain
+    bibtex_reference_style: author_year_round
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_rtype: false
+    napoleon_use_ivar: true
+    # These start first, so that no core waits at the end of the build.
+    slowest_pages:
+      - book/free-throws-second-look
+      - book/shots-second-look
+      - book/shots
+      - book/tigers-second-look
+      - book/tigers
+      - book/power
+      - book/verdict
+      - book/free-throws

@@ -1,0 +1,25 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Chapters
+    numbered: 1
+    chapters:
+      - file: book/primer
+      - file: book/free-throws
+      - file: book/free-throws-second-look
+      - file: book/shots
+      - file: book/shots-second-look
+      - file: book/tigers
+      - file: book/tigers-second-look
+      - file: book/power
+      - file: book/verdict
+      - file: book/your-own-data
+  - caption: Reference
+    chapters:
+      - file: book/instructors
+      - file: book/notation
+      - file: book/performance
+      - file: book/api
+      - file: book/data-sources
+      - file: book/contributing
+      - file: book/references

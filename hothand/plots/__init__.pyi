@@ -1,0 +1,5 @@
+from ._intervals import intervals as intervals
+from ._slider import slider as slider
+from ._style import COLOURS as COLOURS
+from ._style import style as style
+from ._table import table as table

@@ -1,0 +1,5 @@
+"""What the papers printed, and how our results compare with it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from ._scorecard import scorecard as scorecard
