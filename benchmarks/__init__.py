@@ -1,0 +1,1 @@
+"""Time ``hothand`` beside its peers. ``make bench`` runs every part."""
