@@ -5,3 +5,11 @@ from .form._model import FormModel as FormModel
 from .power._normal import detectable_effect as detectable_effect
 from .streaks._bias import expected_difference as expected_difference
 from .streaks._bias import expected_make_rate as expected_make_rate
+from .form.particles._filter import particle_filter as particle_filter
+from .form.particles._iterated import iterated_filter as iterated_filter
+from .form._fit import FormFit as FormFit
+from .form._inference import FormTest as FormTest
+from .form._inference import bootstrap_lrt as bootstrap_lrt
+from .form._inference import compare as compare
+from .form._inference import score_test as score_test
+from .form._search import ConvergenceError as ConvergenceError

@@ -1,7 +1,8 @@
-"""The exponential and the logarithm in plain arithmetic.
+"""The exponential, the logarithm and the normal tail in plain arithmetic.
 
 numba calls the C library for these one number at a time, which keeps a loop from vectorising.
-Written out, they run several to an instruction, with a relative error under 1e-15.
+Written out, they run several to an instruction, with a relative error near 1e-15 (1e-11 for the
+tail).
 """
 
 import math
@@ -50,3 +51,22 @@ def log1p(x: float) -> float:
     """Return log(1 + x) for x of 0 or more, putting back what rounding 1 + x loses."""
     total = 1 + x
     return log(total) + (x - (total - 1)) / total
+
+
+def _scaled_erfc(t: np.ndarray) -> list[float]:
+    """Return exp(x**2) erfc(x) / t at x = 3 / t - 3: smooth enough in t to be a polynomial."""
+    return [math.exp((3 / u - 3) ** 2) * math.erfc(3 / u - 3) / u for u in t]
+
+
+_TAIL_FIT = np.polynomial.Chebyshev.interpolate(_scaled_erfc, 16, domain=[3 / 29, 1])
+_TAIL_SERIES = tuple(map(float, _TAIL_FIT.convert(kind=np.polynomial.Polynomial).coef[::-1]))
+
+
+@inline
+def normal_tail(z: float) -> float:
+    """Return the probability that a standard normal exceeds abs(z)."""
+    t = 3 / (3 + abs(z) * math.sqrt(0.5))
+    series = 0.0
+    for coefficient in _TAIL_SERIES:
+        series = series * t + coefficient
+    return 0.5 * t * series * exp(max(-0.5 * z * z, -600.0))

@@ -1,0 +1,219 @@
+"""Comparing latent-form models, and testing for form.
+
+"No form" lies on the boundary sigma = 0, where theta or phi means nothing, so a likelihood ratio
+against it is not chi-squared. Both tests here take their null distribution from simulation.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hothand._core.random import Seed
+from hothand._core.result import Result
+from hothand.form._fit import FormFit
+from hothand.form._model import FormModel
+from hothand.form._problem import Problem
+from hothand.form._processes import AR1, CONSTANT, OU
+from hothand.form._regression import regress
+from hothand.form._score import persistence_scores, scan_rates
+from hothand.form._search import maximise
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FormTest(Result):
+    """A test whose null distribution was simulated.
+
+    Attributes
+    ----------
+    name : str
+        Which test it is.
+    statistic : float
+        Its value in the data. Large values speak against the null.
+    null_distribution : ndarray
+        Its values in data simulated from the null.
+
+    Examples
+    --------
+    >>> import hothand as hh, numpy as np
+    >>> hh.FormTest("Example", 2.0, np.array([0.0, 1.0, 3.0])).pvalue
+    0.5
+    """
+
+    name: str
+    statistic: float
+    null_distribution: np.ndarray
+
+    @property
+    def pvalue(self) -> float:
+        """The share of data sets, the observed one among them, with a statistic this large."""
+        reached = (self.null_distribution >= self.statistic - 1e-9).sum()
+        return float((reached + 1) / (len(self.null_distribution) + 1))
+
+    @property
+    def pvalue_error(self) -> float:
+        """The Monte Carlo standard error of the p-value."""
+        return math.sqrt(self.pvalue * (1 - self.pvalue) / len(self.null_distribution))
+
+    def _blocks(self) -> list[str | pd.DataFrame]:
+        return [
+            f"{self.name}: statistic {self.statistic:.2f}, p-value {self.pvalue:.3g} "
+            f"({len(self.null_distribution):,} simulations, Monte Carlo error "
+            f"{self.pvalue_error:.2g})"
+        ]
+
+
+def _require_same_outcomes(fits: list[FormFit]) -> None:
+    for fit in fits:
+        if not isinstance(fit, FormFit):
+            raise TypeError(f"Expected the result of FormModel.fit, not {type(fit).__name__}.")
+    first, *others = (fit.model.rows.unsort(fit.model.rows.y) for fit in fits)
+    if not all(np.array_equal(first, other, equal_nan=True) for other in others):
+        raise ValueError("The fits must be to the same outcomes, in the same rows.")
+
+
+def compare(fits: Mapping[str, FormFit]) -> pd.DataFrame:
+    """Tabulate fits to the same outcomes.
+
+    Parameters
+    ----------
+    fits : mapping
+        Fits by name.
+
+    Returns
+    -------
+    DataFrame
+        ``n_params``, ``loglik``, ``aic`` and ``bic``, and how far each criterion lies above the
+        table's best (``delta_aic``, ``delta_bic``).
+
+    Examples
+    --------
+    >>> import hothand as hh, pandas as pd
+    >>> games = pd.DataFrame({"runs": [0, 9, 1, 0, 12, 2, 0, 7, 1, 15]})
+    >>> fits = {
+    ...     family: hh.FormModel("runs ~ 1", games, family=family, process="none").fit()
+    ...     for family in ["poisson", "negative_binomial"]
+    ... }
+    >>> hh.compare(fits).delta_aic.idxmin()
+    'negative_binomial'
+    """
+    if not fits:
+        raise ValueError("There are no fits to compare.")
+    _require_same_outcomes(list(fits.values()))
+    names = ("n_params", "loglik", "aic", "bic")
+    columns = {name: [getattr(fit, name) for fit in fits.values()] for name in names}
+    table = pd.DataFrame(columns, index=list(fits))
+    return table.assign(
+        delta_aic=table.aic - table.aic.min(), delta_bic=table.bic - table.bic.min()
+    )
+
+
+def bootstrap_lrt(
+    null: FormFit, alternative: FormFit, *, n_resamples: int = 199, rng: Seed = None
+) -> FormTest:
+    """Test one fit against a larger one by a parametric bootstrap of the likelihood ratio.
+
+    Parameters
+    ----------
+    null, alternative : FormFit
+        Fits to the same outcomes. Both are refitted to each data set simulated from `null`.
+    n_resamples : int
+        The number of simulated data sets.
+    rng : int or numpy.random.Generator, optional
+        The source of randomness.
+
+    Returns
+    -------
+    FormTest
+        Its statistic is twice the gain in log-likelihood.
+
+    Examples
+    --------
+    >>> import hothand as hh, pandas as pd
+    >>> games = pd.DataFrame({"runs": [1, 0, 2, 1, 0, 1, 9, 8, 11, 7, 10, 9]})
+    >>> model = hh.FormModel("runs ~ 1", games, family="poisson", process="ar1")
+    >>> hh.bootstrap_lrt(model.replace(process="none").fit(), model.fit(), n_resamples=19, rng=0).pvalue
+    0.05
+    """
+    _require_same_outcomes([null, alternative])
+    if null.n_params > alternative.n_params:
+        raise ValueError("The null has more parameters than the alternative. Give the null first.")
+
+    def ratio(small: float, large: float) -> float:
+        gain = 2 * (large - small)
+        return 0.0 if abs(gain) < 1e-3 else gain  # Both at one boundary: a tie.
+
+    def replicate(simulated: FormModel) -> float:
+        y = simulated.rows.unsort(simulated.rows.y)
+        logliks = []
+        for fit in (null, alternative):
+            problem = fit.model.problem.with_outcomes(y[fit.model.rows.order])
+            logliks.append(maximise(problem, fit.fixed, {}, strict=False).loglik)
+        return ratio(*logliks)
+
+    simulated = np.array(null.bootstrap(replicate, n_resamples=n_resamples, rng=rng))
+    statistic = ratio(null.loglik, alternative.loglik)
+    return FormTest("Bootstrap likelihood-ratio test", statistic, simulated)
+
+
+class ScoreStatistic:
+    """The score test's statistic on one schedule, for any outcomes."""
+
+    def __init__(self, problem: Problem) -> None:
+        if problem.process.code not in (OU, AR1, CONSTANT):
+            raise ValueError("The score test needs a process that persists: ou, ar1 or constant.")
+        rates = scan_rates(problem)
+        self.problem, self.rates = problem, rates[rates > 0]
+
+    def scores(self, y: np.ndarray) -> np.ndarray:
+        """Refit the regression to sorted outcomes, and score its residuals at each rate."""
+        problem = self.problem.with_outcomes(y)
+        return persistence_scores(problem, regress(problem, strict=False), self.rates)
+
+    @staticmethod
+    def largest(scores: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        """Standardise each rate by the rows of `reference`, and take each data set's largest.
+
+        Fitted intercepts pull the scores of slow form below zero, which this undoes.
+        """
+        return ((scores - reference.mean(axis=0)) / (reference.std(axis=0) + 1e-12)).max(axis=-1)
+
+
+def score_test(model: FormModel, *, n_resamples: int = 999, rng: Seed = None) -> FormTest:
+    """Test for persistent form without fitting it.
+
+    The statistic is the covariance between the residuals of the regression with no form, summed
+    over pairs of rows in a sequence and weighted by how much form the pair would share. It is
+    standardised for each of a range of half-lives, and the largest is taken. Only positive
+    persistence counts. For counts, use the negative binomial: the null is the model's family.
+
+    Parameters
+    ----------
+    model : FormModel
+        With the process ``"ou"``, ``"ar1"`` or ``"constant"``.
+    n_resamples : int
+        The number of data sets simulated with no form.
+    rng : int or numpy.random.Generator, optional
+        The source of randomness.
+
+    Returns
+    -------
+    FormTest
+
+    Examples
+    --------
+    >>> import hothand as hh, pandas as pd
+    >>> shots = pd.DataFrame({"made": [1] * 15 + [0] * 15})
+    >>> hh.score_test(hh.FormModel("made ~ 1", shots), n_resamples=99, rng=0).pvalue
+    0.01
+    """
+    statistic = ScoreStatistic(model.problem)
+    null = model.replace(process="none").fit()
+    simulated = null.bootstrap(
+        lambda m: statistic.scores(m.rows.y), n_resamples=n_resamples, rng=rng
+    )
+    scores = np.array([statistic.scores(model.rows.y), *simulated])
+    largest = statistic.largest(scores, scores)  # Treating all alike keeps the test exact.
+    return FormTest("Score test for persistent form", float(largest[0]), largest[1:])
