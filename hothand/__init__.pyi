@@ -13,3 +13,5 @@ from .form._inference import bootstrap_lrt as bootstrap_lrt
 from .form._inference import compare as compare
 from .form._inference import score_test as score_test
 from .form._search import ConvergenceError as ConvergenceError
+from .streaks._test import StreakResult as StreakResult
+from .streaks._test import streak_test as streak_test
