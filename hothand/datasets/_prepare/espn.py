@@ -1,0 +1,145 @@
+"""Free throws from 2006-07 to 2012-13, out of ESPN's table, which names no team and no id."""
+
+import numpy as np
+import pandas as pd
+
+from ...readers._clock import elapsed_minutes
+from .._cache import DataUnavailable, fetch
+from .._parsers import score_margin, throw_context
+
+LAST_SEASON = 2012
+
+_TEAMS = {
+    "GS": "GSW", "NJ": "NJN", "NO": "NOH", "NY": "NYK", "SA": "SAS", "UTAH": "UTA", "WSH": "WAS",
+}  # fmt: skip
+
+#: ESPN's other names for a person: cut to two words, respelt or since changed. The name on the
+#: right is the one in the NBA's play-by-play, for those who appear there.
+ALIASES = {
+    "A.J. Price": "AJ Price",
+    "Amare Stoudemire": "Amar'e Stoudemire",
+    "B.J. Mullens": "Byron Mullens",
+    "Bill Walker": "Henry Walker",
+    "C.J. Miles": "CJ Miles",
+    "Cheick Samb": "Cheikh Samb",
+    "Cj Watson": "C.J. Watson",
+    "D.J. Mbenga": "DJ Mbenga",
+    "Daniel Green": "Danny Green",
+    "Enes Kanter": "Enes Freedom",
+    "Ishmael Smith": "Ish Smith",
+    "J.J. Hickson": "JJ Hickson",
+    "J.J. Redick": "JJ Redick",
+    "J.R. Smith": "JR Smith",
+    "Jeff Pendergraph": "Jeff Ayres",
+    "Jimmy Butler": "Jimmy Butler III",
+    "John Lucas": "John Lucas III",
+    "Jonas Valanciunas": "Jonas Valančiūnas",
+    "Jose Barea": "J.J. Barea",
+    "Jose Juan": "J.J. Barea",
+    "Juan Carlos": "Juan Carlos Navarro",
+    "Louis Amundson": "Lou Amundson",
+    "Louis Williams": "Lou Williams",
+    "Luc Mbah": "Luc Mbah a Moute",
+    "Luc Richard": "Luc Mbah a Moute",
+    "Marcus Morris": "Marcus Morris Sr.",
+    "Marshon Brooks": "MarShon Brooks",
+    "Metta World": "Metta World Peace",
+    "Michael Sweetney": "Mike Sweetney",
+    "Mike James": "Mike James (2229)",
+    "Moe Harkless": "Maurice Harkless",
+    "Nando de": "Nando De Colo",
+    "Nikola Vucevic": "Nikola Vučević",
+    "Patrick Ewing": "Patrick Ewing Jr.",
+    "Patrick Mills": "Patty Mills",
+    "Perry Jones": "Perry Jones III",
+    "Roger Mason": "Roger Mason Jr.",
+    "Ron Artest": "Metta World Peace",
+    "Stanislav Medvedenko": "Slava Medvedenko",
+    "Tarance Kinsey": "Tarence Kinsey",
+    "W Russell": "Walker Russell Jr.",
+    "Walker Russell": "Walker Russell Jr.",
+    "Wes Matthews": "Wesley Matthews",
+}
+
+#: Second holders of a name, known by the teams they played for.
+_NAMESAKES = {"Chris Johnson": ["POR", "BOS", "NOH", "MIN"]}
+
+
+def free_throws() -> pd.DataFrame:
+    """Prepare the seasons that the NBA's play-by-play lacks."""
+    raw = read()
+    return parse(raw[raw.season.str[:4].astype(int) <= LAST_SEASON])
+
+
+def read() -> pd.DataFrame:
+    """Read the R file as it stands."""
+    try:
+        import pyreadr
+    except ImportError as error:
+        raise DataUnavailable(
+            "Free throws before 2013-14 come in an R file, free_throws.rda. Install its reader "
+            "with `pip install pyreadr` (AGPL), or ask for later seasons."
+        ) from error
+    return pyreadr.read_r(fetch("free_throws.rda"))["free_throws"]
+
+
+def parse(raw: pd.DataFrame) -> pd.DataFrame:
+    """Tidy ESPN's rows, without the All-Star games."""
+    raw = raw[~raw.game.str.contains("EAST|WEST")]
+    raw = raw.sort_values(["game_id", "period", "time"], ascending=[True, True, False])
+    period, seconds_left = raw.period.astype(int), raw.time / 60
+    throws = pd.DataFrame(
+        {
+            "player": raw.player.map(lambda name: ALIASES.get(name, name)),
+            "game": raw.game_id.astype(int),
+            "period": period,
+            "minute": elapsed_minutes(period, seconds_left),
+            "made": raw.shot_made.astype(int),
+            **throw_context(raw.play, seconds_left),
+            "season": raw.season.str[:4].astype(int),
+            "playoffs": (raw.playoffs == "playoffs").astype(int),
+        }
+    )
+    visitor, host = (
+        raw.game.str.replace(rest, "", regex=True).replace(_TEAMS) for rest in (" - .*", ".* - ")
+    )
+    home_lead = score_margin(raw.score).astype(int)
+    home = _at_home(throws.assign(visitor=visitor, host=host, home_lead=home_lead))
+    throws = throws.assign(
+        home=home.astype(int),
+        scorediff=home_lead.where(home, -home_lead) - throws.made,
+        team=host.where(home, visitor),
+        opponent=visitor.where(home, host),
+    )
+    for name, teams in _NAMESAKES.items():
+        other = (throws.player == name) & throws.team.isin(teams)
+        throws.loc[other, "player"] = f"{name} ({teams[0]})"
+    return throws
+
+
+def _at_home(throws: pd.DataFrame) -> pd.Series:
+    """Work out each shooter's side.
+
+    When he makes a throw straight after one of his own, the margin moves one point his way. In a
+    game without such a throw, he plays for whichever of its two teams he was last or next seen
+    with, or failing that, whichever appears more often in his games. The visitors take a tie.
+    """
+    trip = throws[["game", "minute", "player"]]
+    step = throws.home_lead.diff()
+    telling = (trip == trip.shift()).all(axis=1) & (throws.made == 1) & (step.abs() == 1)
+    grouped = throws.assign(vote=step.where(telling, 0)).groupby(["player", "season", "game"])
+    games = grouped.agg({"vote": "sum", "visitor": "first", "host": "first"}).reset_index()
+    sides = pd.concat(
+        [
+            games.assign(team=games.host, sign=1),
+            games.assign(team=games.visitor, sign=-1),
+        ]
+    )
+    # One row for each team that he might be with, and how many of his games away he surely was.
+    sides = sides.rename_axis("order").reset_index().sort_values("order")
+    spell = sides.groupby(["player", "season", "team"]).ngroup()
+    seen = sides.order.where(sides.vote * sides.sign > 0).groupby(spell)
+    distance = np.fmin(sides.order - seen.ffill(), seen.bfill() - sides.order).fillna(np.inf)
+    sides = sides.assign(distance=distance, rarity=-seen.transform("size"))
+    best = sides.sort_values(["order", "distance", "rarity", "sign"]).drop_duplicates("order")
+    return pd.Series(best.sign.to_numpy()[grouped.ngroup()] > 0, index=throws.index)

@@ -1,0 +1,100 @@
+"""Field goals: shot charts, tracking logs, the in-game paper's files and the Cornell shooters."""
+
+import zipfile
+
+import pandas as pd
+
+from .._cache import fetch
+from .._parsers import parse_shot_chart, parse_shot_log
+
+_HOOP_FEET = 5.25
+_CLOCK_SLACK_SECONDS = 10
+_TRACKING = {
+    "SHOT_DIST": "distance",
+    "SHOT_CLOCK": "shot_clock",
+    "DRIBBLES": "dribbles",
+    "TOUCH_TIME": "touch_time",
+    "CLOSEST_DEFENDER_PLAYER_ID": "defender",
+    "CLOSE_DEF_DIST": "defender_distance",
+}
+
+
+def shot_chart(season: int) -> pd.DataFrame:
+    """Prepare one season's shot chart."""
+    name = f"NBA_{season + 1}_Shots.csv"
+    raw = _read_zipped(f"{name}.zip", name)
+    shots = parse_shot_chart(raw).assign(
+        season=season,
+        date=pd.to_datetime(raw.GAME_DATE, format="%m-%d-%Y"),
+        team=raw.TEAM_NAME,
+        action_type=raw.ACTION_TYPE,
+        zone=raw.BASIC_ZONE,
+        three=(raw.SHOT_TYPE == "3PT Field Goal").astype(int),
+        distance=raw.SHOT_DISTANCE.astype(float),
+        x=raw.LOC_X,
+        y=raw.LOC_Y - _HOOP_FEET,
+    )
+    return shots.sort_values("date", kind="stable")
+
+
+def tracked_shots(chart: pd.DataFrame) -> pd.DataFrame:
+    """Prepare the public tracking log, with names and action types from the season's `chart`."""
+    raw = _read_zipped("nba-shot-logs.zip", "shot_logs.csv")
+    shots = parse_shot_log(raw).join(raw[list(_TRACKING)].rename(columns=_TRACKING))
+    shots = shots.assign(
+        season=2014, home=(raw.LOCATION == "H").astype(int), three=(raw.PTS_TYPE == 3).astype(int)
+    )
+    return _named(add_action_type(shots, chart), chart)
+
+
+def add_action_type(shots: pd.DataFrame, chart: pd.DataFrame) -> pd.DataFrame:
+    """Pair a player's nth shot of a period with his nth in the chart.
+
+    The two clocks differ by a few seconds. A pair that is further apart, or disagrees on the
+    outcome, is two different shots: the action type stays blank.
+    """
+    keys = ["game", "player_id", "period"]
+    left, right = (table.assign(nth=table.groupby(keys).cumcount()) for table in (shots, chart))
+    pairs = left[[*keys, "nth"]].merge(right, how="left", on=[*keys, "nth"]).set_axis(shots.index)
+    close = (pairs.seconds_left - shots.seconds_left).abs() <= _CLOCK_SLACK_SECONDS
+    return shots.assign(action_type=pairs.action_type.where(close & (pairs.made == shots.made)))
+
+
+def paper_shots(season: int, chart: pd.DataFrame) -> pd.DataFrame:
+    """Prepare a season of the in-game paper's own input, with names from the season's `chart`."""
+    keys = {
+        "GAME_ID": "game",
+        "PLAYER_ID": "player_id",
+        "SHOT_NUMBER": "shot_number",
+        "SHOT_MADE_FLAG": "made",
+    }
+    columns = {**keys, "ACTION_TYPE": "action_type", **_TRACKING}
+    # Of a name that occurs twice, pandas leaves the first unchanged.
+    raw = pd.read_csv(fetch(f"joined_shots_{season}.csv"), low_memory=False)
+    shots = raw[list(columns)].rename(columns=columns).dropna(subset=list(keys.values()))
+    shots = shots.astype(dict.fromkeys(keys.values(), int)).assign(season=season)
+    shots = shots.assign(player=shots.player_id.astype(str))
+    return _named(shots, chart).sort_values(["game", "player_id", "shot_number"])
+
+
+def paper_results(k: int) -> pd.DataFrame:
+    """Read the authors' results by position, since one file's header is mislabelled."""
+    names = ["player", "n", "raw", "adjusted", "pvalue"]
+    return pd.read_csv(fetch(f"hot_hand_k{k}_thres1000.csv"), header=0, names=names)
+
+
+def cornell() -> pd.DataFrame:
+    """Prepare the Cornell experiment."""
+    raw = pd.read_stata(fetch("cornell.dta")).sort_values(["sid", "period"])
+    numbers = raw[["period", "make"]].astype(int).set_axis(["shot", "made"], axis=1)
+    return numbers.assign(player=raw.sid.astype(str), game=1)
+
+
+def _read_zipped(archive: str, member: str) -> pd.DataFrame:
+    with zipfile.ZipFile(fetch(archive)) as files, files.open(member) as file:
+        return pd.read_csv(file, low_memory=False)
+
+
+def _named(shots: pd.DataFrame, chart: pd.DataFrame) -> pd.DataFrame:
+    names = chart.groupby("player_id").player.first()
+    return shots.assign(player=shots.player_id.map(names).fillna(shots.player))
