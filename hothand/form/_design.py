@@ -41,7 +41,8 @@ def design_matrix(
     require_columns(data, plain)
     # An attribute or a method, as in ``date.dt.month``, counts as a use of the column.
     used = {part for name in terms.required_variables for part in (name, name.split(".")[0])}
-    used |= {name for name in data.columns if isinstance(name, str) and name in str(terms)}
+    text = " ".join(factor.expr for term in terms for factor in term.factors)
+    used |= {name for name in data.columns if isinstance(name, str) and name in text}
     frame = data[[name for name in data.columns if name in used]].iloc[rows].reset_index(drop=True)
     for name in frame.columns:
         if isinstance(frame[name].dtype, pd.CategoricalDtype):

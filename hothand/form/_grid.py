@@ -104,7 +104,7 @@ class Grid:
     """
 
     def __init__(self, problem: Problem, point: Point, n_states: int, bounds: Bounds) -> None:
-        longest = max(block.stop - block.start for block in problem.rows.blocks)
+        longest = max(block.layout.size for block in problem.rows.blocks)
         require_count("n_states", n_states, low=2, high=min(MAX_STATES, int(_MAX_CELLS / longest)))
         self.problem, self.alpha = problem, point.alpha
         self.eta = problem.predictor(point.beta)
@@ -139,7 +139,7 @@ class Grid:
             logs = peak + np.log(scale)
             return finish(block=block, logs=logs, predicted=predicted, source=source, last=last)
 
-        return parallel_map(run, rows.blocks, label="Grid")
+        return parallel_map(run, [block.rows for block in rows.blocks], label="Grid")
 
     def loglik(self) -> float:
         """Return the log-likelihood."""

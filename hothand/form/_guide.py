@@ -21,40 +21,39 @@ TILT, BEND, INFO, PULL, SHRINK, MEAN, SD, CORRELATION = range(8)
 
 
 @kernel
-def _look_ahead(steps: np.ndarray, index: np.ndarray, variance: float, guide: np.ndarray) -> None:
+def _look_ahead(decay: np.ndarray, variance: np.ndarray, guide: np.ndarray) -> None:
     """Gather the parabolas backwards in time."""
-    info = pull = 0.0
-    for t in range(len(index) - 1, -1, -1):
-        a, q = steps[index[t], 0], variance * steps[index[t], 1]
-        info += guide[BEND, t]
-        pull += guide[TILT, t]
-        shrink = 1 / (1 + q * info)
-        guide[INFO, t], guide[PULL, t], guide[SHRINK, t] = info, pull, shrink
-        info *= a * a * shrink
-        pull *= a * shrink
+    n_steps, n_lanes = decay.shape
+    info, pull = np.zeros(n_lanes), np.zeros(n_lanes)
+    for t in range(n_steps - 1, -1, -1):
+        for lane in range(n_lanes):
+            guide[INFO, t, lane] = bend = info[lane] + guide[BEND, t, lane]
+            guide[PULL, t, lane] = tilt = pull[lane] + guide[TILT, t, lane]
+            guide[SHRINK, t, lane] = shrink = 1 / (1 + variance[t, lane] * bend)
+            info[lane] = bend * shrink * decay[t, lane] ** 2
+            pull[lane] = tilt * shrink * decay[t, lane]
 
 
 @kernel
-def _marginals(steps: np.ndarray, index: np.ndarray, variance: float, guide: np.ndarray) -> None:
+def _marginals(decay: np.ndarray, variance: np.ndarray, guide: np.ndarray) -> None:
     """Fill in each row's mean and SD, and its correlation with the row before."""
-    mean = square = sd = 0.0
-    for t in range(len(index)):
-        a = guide[SHRINK, t] * steps[index[t], 0]
-        q = guide[SHRINK, t] * variance * steps[index[t], 1]
-        mean = a * mean + q * guide[PULL, t]
-        square = a * a * square + q
-        before, sd = sd, math.sqrt(square)
-        guide[MEAN, t], guide[SD, t], guide[CORRELATION, t] = mean, sd, a * before / sd
+    n_steps, n_lanes = decay.shape
+    mean, sd = np.zeros(n_lanes), np.zeros(n_lanes)
+    for t in range(n_steps):
+        for lane in range(n_lanes):
+            a = guide[SHRINK, t, lane] * decay[t, lane]
+            q = guide[SHRINK, t, lane] * variance[t, lane]
+            kept = a * sd[lane]
+            guide[MEAN, t, lane] = mean[lane] = a * mean[lane] + q * guide[PULL, t, lane]
+            guide[SD, t, lane] = sd[lane] = math.sqrt(kept * kept + q)
+            guide[CORRELATION, t, lane] = kept / sd[lane]
 
 
-def prior_guide(steps: np.ndarray, index: np.ndarray, variance: float) -> np.ndarray:
-    """Return the guide with no parabolas.
-
-    `steps` is the process's table, `index` picks each row's line of it, and `variance` is sigma**2.
-    """
-    guide = np.zeros((8, len(index)))
+def prior_guide(decay: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Return the guide with no parabolas, from each row's decay and innovation variance."""
+    guide = np.zeros((8, *decay.shape))
     guide[SHRINK] = 1
-    _marginals(steps, index, variance, guide)
+    _marginals(decay, variance, guide)
     return guide
 
 
@@ -63,25 +62,23 @@ def laplace_guide(
     y: np.ndarray,
     eta: np.ndarray,
     alpha: float,
-    steps: np.ndarray,
-    index: np.ndarray,
-    variance: float,
+    decay: np.ndarray,
+    variance: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fit the parabolas at the most likely path, which Newton's method finds.
 
     Returns the guide, and each row's share of the log of the prior mean of exp(parabolas).
     """
-    guide = np.empty((8, len(y)))
-    path = np.zeros(len(y))
+    guide = np.empty((8, *decay.shape))
+    flat, path = guide.reshape(8, -1), np.zeros(len(y))
     for iteration in range(60):
-        score, guide[BEND] = family.slopes(y, eta + path, alpha)
-        guide[TILT] = score + guide[BEND] * path
-        _look_ahead(steps, index, variance, guide)
-        _marginals(steps, index, variance, guide)
-        move = guide[MEAN] - path
+        score, flat[BEND] = family.slopes(y, eta + path, alpha)
+        flat[TILT] = score + flat[BEND] * path
+        _look_ahead(decay, variance, guide)
+        _marginals(decay, variance, guide)
+        move = flat[MEAN] - path
         if np.abs(move).max() < 1e-4:
             break
         # Full steps overshoot where the density is far from a parabola.
-        path += np.clip(move, -1, 1) * (1 if iteration < 15 else 0.5)
-    spread = variance * steps[index, 1] * guide[SHRINK]
-    return guide, (np.log(guide[SHRINK]) + spread * guide[PULL] ** 2) / 2
+        path += move / np.maximum(np.abs(move), 1) * (1 if iteration < 15 else 0.5)
+    return guide, (np.log(flat[SHRINK]) + variance.ravel() * flat[SHRINK] * flat[PULL] ** 2) / 2

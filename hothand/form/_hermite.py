@@ -3,7 +3,7 @@
 Write form as ``mean + sd * z``, so that z is a standard normal chain with step correlation r.
 A step of that chain multiplies the n-th Hermite polynomial by ``r**n`` (Mehler's formula). So a
 function of z, known at the nodes, moves one step in three moves: change to the Hermite basis,
-scale by ``r**n``, change back. No transition matrix is built, and a zero gap costs nothing.
+scale by ``r**n``, change back. No transition matrix is built, and a zero gap changes nothing.
 
 Functions are stored times the square roots of the quadrature weights, which makes the change of
 basis an orthogonal matrix. Its first row is the constant function 1.
@@ -15,7 +15,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from hothand._core.jit import inline, kernel
+from hothand._core.jit import kernel
 from hothand._core.simd import exp
 from hothand.form._families import NEGATIVE_BINOMIAL, alpha_slope, log_density, slopes
 from hothand.form._guide import BEND, CORRELATION, INFO, MEAN, PULL, SD, SHRINK, TILT
@@ -64,58 +64,66 @@ def emissions(
             out[j, t] = exp(out[j, t] - peak[t])
 
 
-@inline
-def _change(m: int, matrix: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
-    """Set `out` to ``values @ matrix``."""
-    for i in range(m):
-        out[i] = values[0] * matrix[0, i]
-    for j in range(1, m):
-        value = values[j]
-        for i in range(m):
-            out[i] += value * matrix[j, i]
+@kernel
+def _change(matrix: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
+    """Set `out` to ``matrix.T @ values``, with the longer axis in the innermost loop."""
+    m, n_lanes = values.shape
+    flat = out.ravel()
+    for i in range(len(flat)):
+        flat[i] = 0.0
+    for j in range(m):
+        if n_lanes == 1:
+            value = values[j, 0]
+            for i in range(m):
+                flat[i] += matrix[j, i] * value
+        else:
+            for i in range(m):
+                entry = matrix[j, i]
+                for lane in range(n_lanes):
+                    out[i, lane] += entry * values[j, lane]
 
 
 @kernel
 def forward(
     emission: np.ndarray,
-    guide: np.ndarray,
+    correlation: np.ndarray,
     basis: np.ndarray,
     filtered: np.ndarray,
     series: np.ndarray,
     scale: np.ndarray,
 ) -> None:
-    """Run the forward algorithm.
+    """Run the forward algorithm. Arrays are indexed by node, step and lane.
 
-    ``filtered[:, t]`` receives the density of z given the outcomes up to row t, ``scale[t]`` the
-    factor that normalised it, and ``series[t]`` the Hermite series of the row before.
+    `filtered` receives the density of z given the outcomes so far, `scale` the factor that
+    normalised it, and `series` the Hermite series of the row before.
     """
-    m, n = emission.shape
+    m, n_steps, n_lanes = emission.shape
     to_nodes, to_series = basis[0], basis[1]
-    now, work = np.zeros(m), np.zeros(m)
-    for t in range(n):
-        r = guide[CORRELATION, t]
-        if r != 1:  # A sequence starts with r = 0, which forgets all but the constant term.
-            _change(m, to_series, now, work)
-            power = work[0] = 1.0
-            for j in range(m):
-                series[t, j] = work[j]
-                work[j] *= power
-                power *= r
-            _change(m, to_nodes, work, now)
-        total = 0.0
+    now, work, power = np.zeros((m, n_lanes)), np.zeros((m, n_lanes)), np.zeros(n_lanes)
+    for t in range(n_steps):
+        _change(to_series, now, work)
+        for lane in range(n_lanes):  # A sequence starts with r = 0, which leaves only this term.
+            work[0, lane] = power[lane] = 1.0
+            scale[t, lane] = 0.0
+        for n in range(m):
+            for lane in range(n_lanes):
+                series[n, t, lane] = work[n, lane]
+                work[n, lane] *= power[lane]
+                power[lane] *= correlation[t, lane]
+        _change(to_nodes, work, now)
         for j in range(m):
-            now[j] *= emission[j, t]
-            total += now[j] * to_nodes[0, j]
-        scale[t] = total
+            for lane in range(n_lanes):
+                now[j, lane] *= emission[j, t, lane]
+                scale[t, lane] += now[j, lane] * to_nodes[0, j]
         for j in range(m):
-            now[j] *= 1 / total
-            filtered[j, t] = now[j]
+            for lane in range(n_lanes):
+                filtered[j, t, lane] = now[j, lane] = now[j, lane] / scale[t, lane]
 
 
 @kernel
 def backward(
     emission: np.ndarray,
-    guide: np.ndarray,
+    correlation: np.ndarray,
     basis: np.ndarray,
     filtered: np.ndarray,
     series: np.ndarray,
@@ -123,31 +131,31 @@ def backward(
     means: np.ndarray,
 ) -> None:
     """Turn `filtered` into posterior weights, and fill in SLOPE, CURVE and LINK."""
-    m, n = emission.shape
+    m, n_steps, n_lanes = emission.shape
     to_nodes, to_series = basis[0], basis[1]
-    ahead, work, root = np.zeros(m), np.zeros(m), np.zeros(m)
-    for j in range(m):
-        ahead[j], root[j] = to_nodes[0, j], math.sqrt(j)
-    for t in range(n - 1, -1, -1):
-        r, inverse = guide[CORRELATION, t], 1 / scale[t]
+    ahead, work = np.zeros((m, n_lanes)), np.zeros((m, n_lanes))
+    power, older = np.zeros(n_lanes), np.zeros(n_lanes)
+    for lane in range(n_lanes):
+        work[0, lane] = 1.0
+    for t in range(n_steps - 1, -1, -1):
+        _change(to_nodes, work, ahead)
         for j in range(m):
-            filtered[j, t] *= ahead[j]
-            ahead[j] *= emission[j, t] * inverse
-        if r != 1:
-            _change(m, to_series, ahead, work)
-            # The derivative of the n-th polynomial is sqrt(n) times the one before it.
-            slope = curve = link = older = 0.0
-            power = 1.0
-            for j in range(1, m):
-                old = series[t, j - 1] * power
-                slope += old * root[j] * work[j]
-                curve += older * root[j - 1] * root[j] * work[j]
-                link += series[t, j] * power * j * work[j]
-                older = old
-                power *= r
-                work[j] *= power
-            means[SLOPE, t], means[CURVE, t], means[LINK, t] = slope, curve, link
-            _change(m, to_nodes, work, ahead)
+            for lane in range(n_lanes):
+                filtered[j, t, lane] *= ahead[j, lane]
+                ahead[j, lane] *= emission[j, t, lane] / scale[t, lane]
+        _change(to_series, ahead, work)
+        for lane in range(n_lanes):
+            power[lane], older[lane] = 1.0, 0.0
+        for n in range(1, m):
+            root = math.sqrt(n)  # The n-th polynomial's derivative is this times the one before.
+            for lane in range(n_lanes):
+                term, old = work[n, lane], series[n - 1, t, lane] * power[lane] * root
+                means[SLOPE, t, lane] += old * term
+                means[CURVE, t, lane] += older[lane] * root * term
+                means[LINK, t, lane] += series[n, t, lane] * power[lane] * n * term
+                older[lane] = old
+                power[lane] *= correlation[t, lane]
+                work[n, lane] = term * power[lane]
 
 
 @kernel
@@ -177,31 +185,33 @@ def average(
 
 
 @kernel
-def process_scores(
-    steps: np.ndarray, index: np.ndarray, variance: float, guide: np.ndarray, means: np.ndarray
-) -> tuple[float, float]:
-    """Return the derivatives of the log-likelihood in the rate and in sigma**2.
+def own_scores(
+    steps: np.ndarray, sigma: float, n_lanes: int, guide: np.ndarray, means: np.ndarray
+) -> tuple[float, float, float]:
+    """Return the derivatives of the log-likelihood in the rate, sigma**2 and alpha.
 
     For a step ``S = a * S_before + Normal(0, q)``, let L(S) be the likelihood of all that follows.
     The derivative in a is the posterior mean of ``S_before * L' / L``, and in q of ``L'' / 2L``.
     L is the guide's parabola times the function whose derivatives the backward pass took.
+    `steps` holds each row's `transition`.
     """
-    d_rate = d_variance = 0.0
-    centre = sd = first = second = 0.0  # The row before: its guide, and its posterior moments.
-    for t in range(len(index)):
-        i, shrink = index[t], guide[SHRINK, t]
+    d_rate = d_variance = d_alpha = 0.0
+    for t in range(steps.shape[1]):
+        before = max(t - n_lanes, 0)  # What comes before a first row does not matter.
+        centre, sd = guide[MEAN, before], guide[SD, before]
+        first = centre + sd * means[Z, before]
+        second = centre * (2 * first - centre) + sd * sd * means[Z_SQUARED, before]
+        shrink = guide[SHRINK, t]
         to_form = shrink / guide[SD, t]
         slope, curve = to_form * means[SLOPE, t], to_form * to_form * means[CURVE, t]
         z_slope = guide[CORRELATION, t] * means[CURVE, t] + means[LINK, t]
         form_slope = centre * slope + sd * to_form * z_slope
         pull, info = shrink * guide[PULL, t], shrink * guide[INFO, t]
-        drag = info * steps[i, 0]
+        drag = info * steps[0, t]
         d_a = pull * first - drag * second + form_slope
         d_q = pull * (pull / 2 - drag * first + slope) + drag * (drag * second / 2 - form_slope)
         d_q += (curve - info) / 2
-        d_rate += d_a * steps[i, 2] + d_q * variance * steps[i, 3]
-        d_variance += d_q * steps[i, 1]
-        centre, sd = guide[MEAN, t], guide[SD, t]
-        first = centre + sd * means[Z, t]
-        second = centre * (2 * first - centre) + sd * sd * means[Z_SQUARED, t]
-    return d_rate, d_variance
+        d_rate += d_a * steps[2, t] + d_q * sigma * sigma * steps[3, t]
+        d_variance += d_q * steps[1, t]
+        d_alpha += means[ALPHA_SCORE, t]
+    return d_rate, d_variance, d_alpha

@@ -134,7 +134,8 @@ def bootstrap_lrt(
     >>> import hothand as hh, pandas as pd
     >>> games = pd.DataFrame({"runs": [1, 0, 2, 1, 0, 1, 9, 8, 11, 7, 10, 9]})
     >>> model = hh.FormModel("runs ~ 1", games, family="poisson", process="ar1")
-    >>> hh.bootstrap_lrt(model.replace(process="none").fit(), model.fit(), n_resamples=19, rng=0).pvalue
+    >>> null = model.replace(process="none").fit()
+    >>> hh.bootstrap_lrt(null, model.fit(), n_resamples=19, rng=0).pvalue
     0.05
     """
     _require_same_outcomes([null, alternative])

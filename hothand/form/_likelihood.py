@@ -6,8 +6,8 @@ import numpy as np
 
 from hothand._core.threads import parallel_map
 from hothand.form import _hermite as hermite
-from hothand.form._families import NEGATIVE_BINOMIAL
-from hothand.form._guide import MEAN, SD, laplace_guide, prior_guide
+from hothand.form._blocks import Block, gather
+from hothand.form._guide import CORRELATION, MEAN, SD, laplace_guide, prior_guide
 from hothand.form._problem import Point, Problem
 
 # Odd and even orders alternate, so that two neighbours cannot agree by symmetry alone.
@@ -33,9 +33,14 @@ class Evaluation(NamedTuple):
     """What one pass over the rows gives. Without a gradient, the last two fields are empty."""
 
     loglik: float
-    parts: np.ndarray  # Each sequence's log-likelihood, less a constant.
+    parts: np.ndarray  # Each lane's log-likelihood, less a constant.
     gradient: np.ndarray  # In the coefficients, then the rate, sigma**2 and alpha.
     form: np.ndarray  # With `smooth`: the posterior mean and SD of each row's form.
+
+
+def _flat(array: np.ndarray) -> np.ndarray:
+    """Merge the axes of steps and lanes, for work that treats rows one by one."""
+    return array.reshape(len(array), -1)
 
 
 def evaluate(
@@ -43,52 +48,57 @@ def evaluate(
 ) -> Evaluation:
     """Integrate form out with one rule. The result is NaN where the rule breaks down."""
     rows, family, alpha = problem.rows, problem.family, float(point.alpha)
-    predictor = problem.predictor(point.beta)
-    steps = problem.process.table(point.rate, rows.gaps)
-    variance = max(float(point.sigma) ** 2, 1e-200)
+    table = problem.process.table(point.rate, rows.gaps)
+    sigma = max(float(point.sigma), 1e-100)
     nodes, basis = hermite.hermite_basis(rule.order)
-    logs, eta_score = np.empty(len(predictor)), np.empty(len(predictor))
-    form = np.empty((2, len(predictor) if smooth else 0))
+    predictor = problem.predictor(point.beta)
+    # What each row gives back: its score, and its form's mean and SD. Padding goes to the end.
+    out = np.empty((3 if smooth else 1, len(predictor) + 1))
 
     @np.errstate(all="ignore")
-    def run(block: slice) -> tuple[float, float, float]:
-        y, eta, index = rows.y[block], predictor[block], rows.gap_index[block]
+    def run(block: Block) -> tuple[np.ndarray, tuple[float, float, float]]:
+        shape, layout = block.layout.shape, block.layout.ravel()
+        laid = np.empty((7, len(layout)))
+        gather(layout, rows.y, predictor, rows.gap_index, table, sigma, laid)
+        y, eta, steps = laid[0], laid[1], laid[3:]
+        decay, variance = laid[3].reshape(shape), laid[2].reshape(shape)
         if rule.guided:
-            guide, mass = laplace_guide(family, y, eta, alpha, steps, index, variance)
+            guide, mass = laplace_guide(family, y, eta, alpha, decay, variance)
         else:
-            guide = prior_guide(steps, index, variance)
-        emission, weights = np.empty((2, rule.order, len(y)))
-        series, scale = np.empty((len(y), rule.order)), np.empty(len(y))
-        hermite.emissions(family.code, y, eta, alpha, guide, nodes, emission, logs[block])
-        hermite.forward(emission, guide, basis, weights, series, scale)
-        logs[block] += np.log(scale) + mass if rule.guided else np.log(scale)
+            guide, mass = prior_guide(decay, variance), np.zeros(1)
+        emission, weights, series = np.empty((3, rule.order, *shape))
+        peak, scale = np.empty(len(y)), np.empty(shape)
+        density = family.code, y, eta, alpha, _flat(guide), nodes
+        chain = emission, guide[CORRELATION], basis, weights, series, scale
+        hermite.emissions(*density, _flat(emission), peak)
+        hermite.forward(*chain)
+        parts = (np.log(scale) + (peak + mass).reshape(shape)).sum(axis=0)
         if not (gradient or smooth):
-            return 0.0, 0.0, 0.0
-        means = np.zeros((7, len(y)))
-        hermite.backward(emission, guide, basis, weights, series, scale, means)
-        hermite.average(family.code, y, eta, alpha, guide, nodes, weights, means)
-        eta_score[block] = means[hermite.ETA_SCORE]
+            return parts, (0.0, 0.0, 0.0)
+        means = np.zeros((7, *shape))
+        hermite.backward(*chain, means)
+        guide, means = _flat(guide), _flat(means)
+        hermite.average(*density, _flat(weights), means)
+        out[0][layout] = means[hermite.ETA_SCORE]
         if smooth:
             z, square = means[hermite.Z], means[hermite.Z_SQUARED]
-            form[:, block] = guide[MEAN] + guide[SD] * z, guide[SD] * np.sqrt(square - z * z)
-        d_alpha = means[hermite.ALPHA_SCORE].sum() if family.code == NEGATIVE_BINOMIAL else 0.0
-        return *hermite.process_scores(steps, index, variance, guide, means), d_alpha
+            out[1:, layout] = guide[MEAN] + guide[SD] * z, guide[SD] * np.sqrt(square - z * z)
+        return parts, hermite.own_scores(steps, sigma, shape[1], guide, means)
 
-    own = np.array(parallel_map(run, rows.blocks))
+    lanes, own = zip(*parallel_map(run, rows.blocks), strict=True)
     constant, d_constant = family.log_constant(rows.y, alpha)
     with np.errstate(all="ignore"):
-        parts = np.add.reduceat(logs, rows.starts[:-1])
-        slope = np.empty(0)
+        parts, slope = np.concatenate(lanes), np.empty(0)
         if gradient:
-            slope = np.concatenate([eta_score @ rows.design, own.sum(axis=0)])
+            slope = np.concatenate([rows.transposed @ out[0, :-1], np.sum(own, axis=0)])
             slope[-1] += d_constant
-        return Evaluation(float(parts.sum() + constant), parts, slope, form)
+        return Evaluation(float(parts.sum() + constant), parts, slope, out[1:, :-1])
 
 
 def choose_rule(
     problem: Problem, point: Point, *, known: tuple[Rule, Evaluation] | None = None
 ) -> tuple[Rule, Rule, float]:
-    """Raise the order until two neighbouring rules agree on every sequence.
+    """Raise the order until two neighbouring rules agree.
 
     Parameters
     ----------
@@ -105,9 +115,9 @@ def choose_rule(
         The log-likelihood by the finer one.
     """
     if point.sigma == 0:
-        return Rule(1), Rule(1), evaluate(problem, point, Rule(1)).loglik
+        return Rule(1), Rule(1), (known[1] if known else evaluate(problem, point, Rule(1))).loglik
     rows = problem.rows
-    longest = max(block.stop - block.start for block in rows.blocks)
+    longest = max(block.layout.size for block in rows.blocks)
     limit = min((_MAX_WORK / len(rows.y)) ** 0.5, _MAX_CELLS / longest)
     pairs = [
         (Rule(low, guided), Rule(high, guided))
@@ -124,7 +134,9 @@ def choose_rule(
             if rule not in done:
                 done[rule] = evaluate(problem, point, rule)
         with np.errstate(all="ignore"):
-            if np.abs(done[cheap].parts - done[fine].parts).sum() < _TOLERANCE:
+            errors = done[cheap].parts - done[fine].parts
+            # The second term keeps the lanes' errors from passing by cancelling out.
+            if abs(errors.sum()) + np.sqrt((errors**2).sum()) < _TOLERANCE:
                 return cheap, fine, done[fine].loglik
     values = problem.params(point).iloc[len(point.beta) :].round(6).to_dict()
     raise AccuracyError(

@@ -34,25 +34,21 @@ class Regression:
 
 def _perfect_columns(problem: Problem, beta: np.ndarray, frozen: np.ndarray) -> None:
     """Make infinite, and freeze, each coefficient whose own rows all went the same way."""
-    design, y = problem.rows.design, problem.rows.y
-    lengths = np.diff(design.indptr)
+    columns, y = problem.rows.transposed, problem.rows.y
     high = (y == 1) & (problem.family.code == BERNOULLI)
     side = np.where(y == 0, -1.0, high)  # The way in which each row would push its predictor.
-    undecided = ~np.isnan(y)
+    undecided, magnitudes = 1.0 - np.isnan(y), abs(columns)
     while True:
-        push = np.repeat(side * undecided, lengths) * design.data
-        total = np.bincount(design.indices, push, len(beta))
-        size = np.bincount(design.indices, np.repeat(undecided, lengths) * np.abs(design.data))
-        size = np.pad(size, (0, len(beta) - len(size)))
+        total, size = columns @ (side * undecided), magnitudes @ undecided
         perfect = (np.abs(total) == size) & (size > 0) & ~frozen
         if not perfect.any():
             # A coefficient with no rows left to learn from is not estimated either.
-            frozen |= (size == 0) & (np.bincount(design.indices, minlength=len(beta)) > 0)
+            frozen |= (size == 0) & (np.diff(columns.indptr) > 0)
             return
         if perfect[problem.rows.local].any():  # A player's intercept, before any shared term.
             perfect[: problem.rows.local.start] = perfect[problem.rows.local.stop :] = False
         beta[perfect], frozen[perfect] = np.copysign(np.inf, total[perfect]), True
-        undecided &= abs(design) @ perfect == 0
+        undecided *= perfect @ magnitudes == 0
 
 
 def regress(
@@ -85,7 +81,7 @@ def regress(
                 names = _listing(rows.columns, error.columns)
                 raise ValueError(f"These terms are collinear: {names}. Drop one.") from None
             break
-        whitened = information.whiten(score @ rows.design)
+        whitened = information.whiten(rows.transposed @ score)
         step = information.step(whitened)
         change = rows.design @ step
         largest = np.abs(change).max()

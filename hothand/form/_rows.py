@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 from hothand._core.checks import require_columns
+from hothand.form._blocks import Block, cut_blocks
 from hothand.form._design import design_matrix, split_formula
 
 MAX_ROWS = 20_000_000
 MAX_SHARED = 1_000
-_BLOCK_ROWS = 8_192
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,8 @@ class Rows:
         The position in the data frame of each sorted row.
     y : ndarray
         Outcomes, with NaN for a blank.
-    design : scipy.sparse.csr_array
-        The formula's terms. A row with a blank outcome is all zero.
+    design, transposed : scipy.sparse.csr_array
+        The formula's terms, and their transpose. A row with a blank outcome is all zero.
     columns : list of str
         The names of the design's columns.
     local : slice
@@ -39,21 +39,22 @@ class Rows:
         The distinct gaps, and which one precedes each row. A first row's gap is infinite.
     span : float
         The longest time that a sequence lasts.
-    blocks : list of slice
-        Runs of whole sequences, small enough for the processor's cache: one task each.
+    blocks : list of Block
+        Runs of whole sequences: one task each.
     """
 
     outcome: str
     order: np.ndarray
     y: np.ndarray
     design: sparse.csr_array
+    transposed: sparse.csr_array
     columns: list[str]
     local: slice
     starts: np.ndarray
     gaps: np.ndarray
     gap_index: np.ndarray
     span: float
-    blocks: list[slice]
+    blocks: list[Block]
 
     def unsort(self, values: np.ndarray) -> np.ndarray:
         """Put one value a sorted row back in the data frame's order."""
@@ -108,11 +109,10 @@ def prepare_rows(formula: str, data: pd.DataFrame, time: str | None, by: Sequenc
             f"The formula has {len(columns):,} columns. At most {MAX_SHARED:,} may be shared "
             "between sequences: add the column with many categories to `by`."
         )
-    cuts = np.unique(starts[np.searchsorted(starts, np.arange(0, len(y), _BLOCK_ROWS))])
-    edges = [int(cut) for cut in cuts if cut < len(y)] + [len(y)]
-    blocks = [slice(low, high) for low, high in zip(edges, edges[1:], strict=False)]
-    design = matrix.tocsr()
-    return Rows(outcome, order, y, design, columns, local, starts, gaps, gap_index, span, blocks)
+    design, blocks = matrix.tocsr(), cut_blocks(starts)
+    return Rows(
+        outcome, order, y, design, matrix.T, columns, local, starts, gaps, gap_index, span, blocks
+    )
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

@@ -73,7 +73,9 @@ def _climb(
     coordinates, working, scale = start
     free, limits, size = coordinates.free, coordinates.limits(), len(beta)
     bounds = np.hstack([np.full((2, size), [[-np.inf], [np.inf]]), (limits * scale)[:, free]])
-    rule = choose_rule(problem, coordinates.point(beta, working)[0])[0]
+    rule = Rule(1)
+    if not coordinates.formless:
+        rule = choose_rule(problem, coordinates.point(beta, working)[0])[0]
     best: tuple[np.ndarray, Evaluation] | None = None
 
     def locate(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
