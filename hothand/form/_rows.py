@@ -76,10 +76,11 @@ def prepare_rows(formula: str, data: pd.DataFrame, time: str | None, by: Sequenc
             raise ValueError(f"Column {name!r} is blank in row {label}, so the row has no place.")
 
     sequence = np.zeros(len(data), dtype=np.int64)
-    if by:
-        sequence = (
-            data.groupby([data[name].array for name in by], observed=True).ngroup().to_numpy()
-        )
+    for name in by:
+        codes, labels = pd.factorize(data[name], sort=True)
+        if sequence.max() > len(data):  # Renumber, so that the product cannot overflow.
+            sequence = pd.factorize(sequence, sort=True)[0]
+        sequence = sequence * len(labels) + codes
     clock = None if time is None else _clock(data[time])
     order = np.argsort(sequence, kind="stable")
     first = np.diff(sequence[order], prepend=-1) > 0
