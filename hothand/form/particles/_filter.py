@@ -10,11 +10,11 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from hothand._core.checks import require_count
-from hothand._core.jit import kernel
+from hothand._core.jit import inline, kernel
 from hothand._core.random import Seed, random_bits, stream_keys
 from hothand._core.result import Result
 from hothand._core.threads import parallel_map
-from hothand.form._families import log_density
+from hothand.form._families import BERNOULLI, NEGATIVE_BINOMIAL, POISSON, log_density
 from hothand.form._model import FormModel
 from hothand.form._problem import Params, Point, Problem
 from hothand.form.particles._swarm import (
@@ -129,7 +129,7 @@ def particle_filter(
     if problem.is_impossible(point.beta):
         raise ValueError("An infinite coefficient rules out an outcome that happened.")
     parts, sizes = run_filters(problem, point, n_particles, stream_keys(rng, n_replicates))
-    ess = pd.Series(model.rows.unsort(sizes), index=model.data.index, name="ess")
+    ess = pd.Series(model.rows.unsort(sizes), index=model._frame.index, name="ess")
     if not np.isfinite(parts).all():
         raise ValueError(
             f"The filter collapsed at row {ess.index[model.rows.order[np.isnan(sizes).argmax()]]}: "
@@ -197,6 +197,14 @@ def run_filters(
     return parts + family.log_constant(rows.y, point.alpha)[0] / parts.shape[1], ess.mean(axis=0)
 
 
+@inline
+def _score(
+    family: int, y: float, eta: float, alpha: float, form: np.ndarray, out: np.ndarray
+) -> None:
+    for j in range(len(form)):
+        out[j] = log_density(family, y, eta + form[j], alpha)
+
+
 @kernel
 def _filter(
     family: int,
@@ -223,8 +231,13 @@ def _filter(
             form[j] = (a * form[j] if a != 0 else 0.0) + s * noise[j]
         if math.isnan(outcome):
             continue
-        for j in range(n):
-            log_weights[j] = log_density(family, outcome, predictor + form[j], alpha)
+        # Naming the family gives each its own loop, which computes no other family's density.
+        if family == POISSON:
+            _score(POISSON, outcome, predictor, alpha, form, log_weights)
+        elif family == BERNOULLI:
+            _score(BERNOULLI, outcome, predictor, alpha, form, log_weights)
+        else:
+            _score(NEGATIVE_BINOMIAL, outcome, predictor, alpha, form, log_weights)
         logs[t], ess[t] = weigh(log_weights, weights)
         resample(row_key, weights, parents)
         inherit(form, parents, noise)

@@ -37,7 +37,7 @@ def simulated(family="poisson", process="ar1", start="stationary", truth=TRUTH):
 def test_default_search_climbs_to_the_exact_maximum(family, process, start):
     model = simulated(family, process, start)
     best = model.fit().loglik
-    search = hh.iterated_filter(model, START, n_particles=500, rng=0)
+    search = hh.iterated_filter(model, START, rng=0)
     reached = model.loglik(search.params)
     assert model.loglik(START) < best - 2
     assert best - 0.5 < reached < best + 1e-3
