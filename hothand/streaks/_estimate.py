@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hothand._core.checks import require_choice
+from hothand.streaks._shots import ratio
 
 ALTERNATIVES = {
     "hot": "hot",
@@ -36,10 +38,26 @@ def direction(alternative: str) -> str:
     return ALTERNATIVES[alternative]
 
 
-def pvalue(hot: np.ndarray, cold: np.ndarray, alternative: str) -> np.ndarray:
+def pvalue(hot: ArrayLike, cold: ArrayLike, alternative: str) -> np.ndarray:
     """Pick a one-sided p-value, or double the smaller."""
     both = np.minimum(2 * np.minimum(hot, cold), 1)
-    return {"hot": hot, "cold": cold, "two-sided": both}[direction(alternative)]
+    return np.asarray({"hot": hot, "cold": cold, "two-sided": both}[direction(alternative)])
+
+
+def limit(
+    effect: np.ndarray, margin: np.ndarray, rate: np.ndarray, share: np.ndarray
+) -> np.ndarray:
+    """Return one end of an interval, given the signed `margin` that holds with no effect.
+
+    An effect moves the make probability of the streak shots, a `share` of all shots, away from
+    `rate`, and so changes their variance. As in Wilson's interval for a proportion, the end is
+    the effect that lies its own margin away from the estimate: the root of a quadratic.
+    """
+    scale = ratio(margin**2, rate * (1 - rate))
+    a = 1 + scale * (share**3 + (1 - share) ** 3)
+    b = effect + scale * (0.5 - rate) * (1 - 2 * share)
+    root = np.sqrt(np.maximum(b * b - a * (effect**2 - margin**2), 0))
+    return (b + np.sign(margin) * root) / a
 
 
 def with_league(values: np.ndarray, tested: np.ndarray) -> np.ndarray:

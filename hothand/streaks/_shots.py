@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,15 @@ Lengths: TypeAlias = int | Sequence[int]
 
 MAX_K = 32  # The resampling kernels remember one 32-bit word of earlier shots.
 MAX_SHOTS = 16_000_000  # They count shots in float32, which is exact up to 2**24.
+
+
+class Columns(TypedDict, total=False):
+    """The keywords that name a frame's columns, as in `streak_test`."""
+
+    player: str | None
+    game: str | None
+    outcome: str
+    time: str | None
 
 
 @dataclass(frozen=True)
@@ -84,8 +93,8 @@ def _tally(made: np.ndarray, depth: np.ndarray, groups: np.ndarray, ks: np.ndarr
                 on_streak = min(run, depth[t]) >= k
                 windows += depth[t] >= k
                 streaks += on_streak
-                hits += on_streak * np.int64(made[t])
-                run = (run + 1) * np.int64(made[t])
+                hits += on_streak * made[t]
+                run = run + 1 if made[t] else 0
             counts[0, j, g], counts[1, j, g], counts[2, j, g] = windows, streaks, hits
     return counts
 
@@ -139,7 +148,8 @@ def _refuse(column: pd.Series, wrong: np.ndarray, wanted: str) -> None:
         raise ValueError(f"Column {column.name!r} must hold {wanted}, but it holds {examples}.")
 
 
-def _codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+def codes_of(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Replace a column's labels by their ranks, and return the labels too."""
     codes, labels = pd.factorize(column, sort=True)
     if codes.min() < 0:
         raise ValueError(f"Column {column.name!r} is blank in {np.sum(codes < 0):,} rows.")
@@ -188,12 +198,12 @@ def arrange(
 
     who, players = np.zeros(len(data), np.int64), pd.Index(["all"])
     if player is not None:
-        who, players = _codes(data[player])
+        who, players = codes_of(data[player])
     # Game numbers often start again each season.
     sequence = who
     for name in ("season", game) if game is not None else ():
         if name in data:
-            codes, labels = _codes(data[name])
+            codes, labels = codes_of(data[name])
             sequence = sequence * len(labels) + codes
     order = np.argsort(sequence, kind="stable")
     new_game = _changes(sequence[order])
@@ -203,7 +213,7 @@ def arrange(
             order = order[np.lexsort((times, np.cumsum(new_game)))]
     new_group = new_game if by_game else _changes(who[order])
     if within is not None:
-        codes, labels = _codes(data[within])
+        codes, labels = codes_of(data[within])
         group = (who * len(labels) + codes)[order]
         if np.any(_changes(group) & ~new_game):
             raise ValueError(f"within={within!r} must not change during a player's game.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from hothand._core.jit import kernel
 from hothand._core.threads import parallel_map
-from hothand.streaks._estimate import Estimate, with_league
+from hothand.streaks._estimate import Estimate, limit, with_league
 from hothand.streaks._resample import resample
 from hothand.streaks._shots import Shots, ratio
 
@@ -132,4 +132,6 @@ def shuffled(
     effect, error = (statistic - mean) * scale, sd * scale
     margin = stdtrit(count - 1, 0.975) * error
     expected = ratio(with_league(hits, tested) - (statistic - mean) * weight, streaks)
-    return Estimate(expected, effect, error, effect - margin, effect + margin, hot, cold)
+    overall = ratio(with_league(shots.by_player(shots.makes()), tested), n)
+    low, high = (limit(effect, m, overall, ratio(streaks, n)) for m in (-margin, margin))
+    return Estimate(expected, effect, error, low, high, hot, cold)

@@ -12,7 +12,7 @@ from hothand._core.result import Result
 from hothand.streaks._centred import centred
 from hothand.streaks._estimate import direction, pvalue, with_league
 from hothand.streaks._resample import MAX_RESAMPLES
-from hothand.streaks._shots import Data, Lengths, arrange, ratio, stack, streak_lengths
+from hothand.streaks._shots import Columns, Data, Lengths, arrange, ratio, stack, streak_lengths
 from hothand.streaks._shuffled import shuffled
 
 _POINTS = ["effect", "low", "high"]
@@ -31,7 +31,8 @@ class StreakResult(Result):
         - ``rate``, ``expected``: the make rate on streak shots, and what the null predicts.
         - ``effect``: the make probability after k makes, less that on the player's other shots.
           It is larger than ``rate - expected``, because ``expected`` includes the streak shots.
-        - ``std_error``, ``low``, ``high``: its standard error and two-sided 95% interval.
+        - ``std_error``, ``low``, ``high``: its standard error if there is no effect, and a
+          two-sided 95% interval.
         - ``pvalue``, ``qvalue``: the q-value is the Benjamini-Hochberg false-discovery rate at
           which the player is flagged, among the players tested at this k.
         - ``note``: why there is no test, or "" if there is one.
@@ -161,8 +162,8 @@ def streak_test(
     ks, alternative = streak_lengths(k), direction(alternative)
     require_count("n_resamples", n_resamples, low=2, high=MAX_RESAMPLES)
     within = within or ("game" if probability is None else "player")
-    columns = {"player": player, "game": game, "time": time, "probability": probability}
-    data = arrange(shots, outcome=outcome, within=within, **columns)
+    columns = Columns(player=player, game=game, outcome=outcome, time=time)
+    data = arrange(shots, probability=probability, within=within, **columns)
     tally = data.tally(ks)
     if probability is None:
         estimate = shuffled(data, ks, tally, int(n_resamples), data.keys(rng))
@@ -181,6 +182,8 @@ def streak_test(
         fields[name] = np.where(
             valid, np.clip(values, -1, 1) if name in _POINTS else values, np.nan
         )
+    fields["low"] = np.minimum(fields["low"], fields["effect"])
+    fields["high"] = np.maximum(fields["high"], fields["effect"])
     fields["pvalue"] = np.where(valid, pvalue(estimate.hot, estimate.cold, alternative), np.nan)
     qvalue = np.full(tested.shape, np.nan)
     for row, p, chosen in zip(qvalue, fields["pvalue"][:, :-1], tested, strict=True):
