@@ -2,11 +2,11 @@
 
 from sphinx.application import Sphinx
 
-from . import execution, online, prose
+from . import api, execution, notebooks, online, prose
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register every part."""
-    for part in (execution, prose, online):
+    for part in (execution, prose, online, notebooks, api):
         part.setup(app)
     return {"parallel_read_safe": True}

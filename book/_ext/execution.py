@@ -1,6 +1,7 @@
 """Run the chapters side by side, run them again when the package changes, and fail on warnings."""
 
 import os
+import pickle
 import re
 from pathlib import Path
 
@@ -34,24 +35,25 @@ def executed(app: Sphinx, page: str) -> nbformat.NotebookNode | None:
     return nbformat.read(Path(app.env.mystnb_config.output_folder, f"{page}.ipynb"), as_version=4)
 
 
-def fail_on_warnings(app: Sphinx) -> None:
-    """Act as ``-W --keep-going`` does, and do not let a second build forget a warning."""
-    app.keep_going, app.warningiserror = True, False
-    saved = Path(app.doctreedir, ENV_PICKLE_FILENAME)
-    before = saved.read_bytes() if saved.exists() else None
+def forget_pages(app: Sphinx) -> None:
+    """Drop the record of which pages are up to date, in case this build is interrupted."""
+    Path(app.doctreedir, ENV_PICKLE_FILENAME).unlink(missing_ok=True)
 
-    def forget_failed_build(app: Sphinx, error: Exception | None) -> None:
-        if error or app._warncount:
-            saved.unlink(missing_ok=True)
-            if before:
-                saved.write_bytes(before)
 
-    app.connect("build-finished", forget_failed_build)
+def remember_pages(app: Sphinx, error: Exception | None) -> None:
+    """Save that record. Pages read in a build that warned run again, and so warn again."""
+    if error:
+        forget_pages(app)
+        return
+    if app._warncount:
+        app.env.reread_always.update(app.env.pages_read)
+    Path(app.doctreedir, ENV_PICKLE_FILENAME).write_bytes(pickle.dumps(app.env))
 
 
 def schedule(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
     """Hand out the pages one at a time, slowest first."""
     os.environ.update(KERNEL_ENVIRONMENT)
+    env.pages_read = list(pages)
     app.parallel = min(os.cpu_count() or 1, MOST_AT_ONCE)
     app.extensions["sphinx-mathjax-offline"].parallel_read_safe = True  # It only copies files.
     sphinx.builders.make_chunks = lambda pages, n: [[page] for page in pages]
@@ -71,12 +73,14 @@ def check_page(app: Sphinx, doctree: nodes.document) -> None:
     notebook = executed(app, app.env.docname)
     if notebook is None:
         return
-    for pattern in app.config.notebook_inputs:
-        for path in Path(app.srcdir).glob(pattern):
-            app.env.note_dependency(str(path))
-    for path in Path(hothand.__file__).parent.rglob("*.py*"):
-        if path.suffix != ".pyc":
-            app.env.note_dependency(str(path))
+    inputs = [*Path(hothand.__file__).parent.rglob("*.py")]
+    if app.env.docname in app.config.not_chapters:  # Chapters read nothing from the checkout.
+        inputs += [
+            *Path(app.srcdir).glob("book/*.csv"),
+            *Path(app.srcdir).glob("benchmarks/*.json"),
+        ]
+    for path in inputs:
+        app.env.note_dependency(str(path))
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if output.get("name") == "stderr" and re.search(r"Warning: ", output.text):
@@ -86,8 +90,10 @@ def check_page(app: Sphinx, doctree: nodes.document) -> None:
 def setup(app: Sphinx) -> None:
     """Connect the hooks."""
     app.add_config_value("slowest_pages", [], "")
-    app.add_config_value("notebook_inputs", ["book/*.csv", "benchmarks/*.json"], "env")
-    fail_on_warnings(app)
+    app.add_config_value("not_chapters", [], "env")
+    app.keep_going, app.warningiserror = True, False  # As with -W --keep-going.
+    app.connect("builder-inited", forget_pages)
     app.connect("env-before-read-docs", schedule)
     app.connect("doctree-read", check_page)
     app.connect("env-updated", write_serially)
+    app.connect("build-finished", remember_pages)

@@ -1,5 +1,93 @@
-"""Stub."""
+"""What depends on where and how the book is built: the edition's banner and repository links."""
+
+import os
+import re
+import subprocess
+from typing import Any
+
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+import hothand as hh
+
+SIMULATED = (
+    "Simulated edition. The players and teams are invented, and every number computed here comes"
+    " from simulated data. The conclusions in the text are those of the real data."
+)
+# The workflow keeps the notebooks on this branch, since Colab cannot open a Markdown file.
+NOTEBOOK_BRANCH = "notebooks"
 
 
-def setup(app):
-    pass
+def find_repository(folder: os.PathLike[str]) -> str:
+    """Name the GitHub repository that is building the book, as "owner/name", if there is one."""
+    if "GITHUB_REPOSITORY" in os.environ:
+        return os.environ["GITHUB_REPOSITORY"]
+    if not os.path.exists(os.path.join(folder, ".git")):
+        return ""
+    remote = subprocess.run(
+        ["git", "remote", "get-url", "origin"], cwd=folder, capture_output=True, text=True
+    )
+    found = re.search(r"[@/]github\.com[:/]([\w.-]+/[\w.-]+?)(\.git)?/?$", remote.stdout.strip())
+    return found[1] if found else ""
+
+
+def requirement(config: Config) -> str:
+    """Say what pip must install to get the package that built this book."""
+    commit = f"@{os.environ['GITHUB_SHA']}" if "GITHUB_SHA" in os.environ else ""
+    return f"hothand[rda] @ git+https://github.com/{config.repository}{commit}"
+
+
+def configure(app: Sphinx, config: Config) -> None:
+    """Set the theme's banner and links."""
+    options = config.html_theme_options
+    config.html_baseurl = os.environ.get("BOOK_URL", "")
+    if config.edition == "simulated":
+        options["announcement"] = SIMULATED
+    if config.repository:
+        options.update(
+            repository_url=f"https://github.com/{config.repository}",
+            repository_branch="main",
+            use_repository_button=True,
+            use_issues_button=True,
+            use_edit_page_button=True,
+        )
+
+
+def add_launch_buttons(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+) -> None:
+    """Link a chapter to its notebook on Binder and on Colab."""
+    repository = app.config.repository
+    if not repository or "ipynb_source" not in context or app.config.edition != "real":
+        return
+    file = f"{page.removeprefix('book/')}.ipynb"
+    addresses = {
+        "Binder": f"https://mybinder.org/v2/gh/{repository}/{NOTEBOOK_BRANCH}?labpath={file}",
+        "Colab": "https://colab.research.google.com/github/"
+        f"{repository}/blob/{NOTEBOOK_BRANCH}/{file}",
+    }
+    links = [
+        {"type": "link", "text": name, "tooltip": f"Run on {name}", "icon": "fas fa-play"}
+        | {"url": address}
+        for name, address in addresses.items()
+    ]
+    context["header_buttons"].insert(
+        0,
+        {
+            "type": "group",
+            "tooltip": "Run this chapter",
+            "icon": "fas fa-rocket",
+            "buttons": links,
+            "label": "launch-buttons",
+        },
+    )
+
+
+def setup(app: Sphinx) -> None:
+    """Connect the hooks. A change of edition runs every chapter again."""
+    app.add_config_value("edition", "", "env")
+    app.add_config_value("repository", "", "html")
+    app.config.edition = hh.datasets.edition()
+    app.config.repository = find_repository(app.srcdir)
+    app.connect("config-inited", configure)
+    app.connect("html-page-context", add_launch_buttons, priority=900)

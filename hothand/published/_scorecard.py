@@ -1,0 +1,37 @@
+"""The headline results of every study, published against reproduced."""
+
+from importlib import import_module
+
+import pandas as pd
+
+from .._core.checks import require_choice
+
+STUDIES = ("cornell", "free_throws", "shots", "tigers")
+
+
+def scorecard(*studies: str) -> pd.DataFrame:
+    """Recompute each study's headline results and set them beside the published ones.
+
+    This loads the data and fits the models, which takes up to a minute.
+
+    Parameters
+    ----------
+    *studies : {"cornell", "free_throws", "shots", "tigers"}
+        By default, all four.
+
+    Returns
+    -------
+    DataFrame
+        One row a result, all as text: ``study``, ``quantity``, ``published``, ``ours`` and
+        ``verdict``.
+
+    Examples
+    --------
+    >>> import hothand as hh
+    >>> list(hh.published.scorecard("cornell"))
+    ['study', 'quantity', 'published', 'ours', 'verdict']
+    """
+    for study in studies:
+        require_choice("A study", study, STUDIES)
+    modules = [import_module(f"._{study}", __package__) for study in studies or STUDIES]
+    return pd.concat([module.scorecard() for module in modules], ignore_index=True)
