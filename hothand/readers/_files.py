@@ -1,0 +1,142 @@
+"""Open a file as grids of cells, a sheet each, within the size limits."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+import chardet
+import clevercsv
+import numpy as np
+import pandas as pd
+import pyarrow.parquet
+from pandas.api.types import union_categoricals
+from python_calamine import CalamineError
+
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 500
+MAX_CELLS = 200_000_000
+MAX_BYTES = 1_000_000_000
+HEAD = 50  # the rows in which the separator and the header are looked for
+
+# Central European text differs from Western in too few letters to be told from it.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "gb18030"]
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_TEXT = (".csv", ".tsv", ".tab", ".txt")
+
+
+def require_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
+    """Raise if a table is past a limit."""
+    for count, limit, unit in [
+        (size, MAX_BYTES, "bytes once unpacked"),
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ]:
+        if count > limit:
+            raise ValueError(
+                f"The data has {count:,} {unit}, and the limit is {limit:,}. "
+                "Split it by season, or drop the columns that you do not need."
+            )
+
+
+def open_sheets(
+    path: Path, sheet: str | None, encoding: str | None
+) -> tuple[dict[str, pd.DataFrame], str]:
+    """Read a file's tables, by name, and say what kind of file it was.
+
+    Parquet keeps its names and types. The rest come as text with numbered columns, header
+    included, and are indexed by the row number that a spreadsheet would show.
+    """
+    require_size(size=path.stat().st_size)
+    suffix = path.suffix.lower()
+    try:
+        if suffix != ".zip" and not (suffix in _WORKBOOKS and zipfile.is_zipfile(path)):
+            return _open(path.name, path.read_bytes, sheet, encoding)
+        with zipfile.ZipFile(path) as archive:  # a modern workbook is a zip too
+            require_size(size=sum(member.file_size for member in archive.infolist()))
+            if suffix != ".zip":
+                return _open(path.name, path.read_bytes, sheet, encoding)
+            names = [
+                name
+                for name in archive.namelist()
+                if name.lower().endswith(_TEXT) and not PurePosixPath(name).name.startswith(".")
+            ]
+            if not names:
+                raise ValueError(f"{path.name} holds no CSV or TSV file.")
+            if sheet not in names and (sheet is not None or len(names) > 1):
+                raise ValueError(f"{path.name} holds {names[:10]}. Name one of them with sheet=.")
+            name = sheet or names[0]
+            return _open(name, partial(archive.read, name), None, encoding)
+    except UnicodeError as error:
+        raise ValueError(f"{path.name}: {error}. Name its encoding with encoding=.") from None
+    except (zipfile.BadZipFile, CalamineError, csv.Error, pd.errors.ParserError) as error:
+        raise ValueError(f"{path.name} cannot be read as a table: {error}") from None
+
+
+def _open(
+    name: str, read: Callable[[], bytes], sheet: str | None, encoding: str | None
+) -> tuple[dict[str, pd.DataFrame], str]:
+    data = read()
+    if name.lower().endswith(_PARQUET):
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        require_size(rows=file.metadata.num_rows, columns=file.metadata.num_columns)
+        return {name: file.read(use_pandas_metadata=True).to_pandas()}, "Parquet"
+    if name.lower().endswith(_WORKBOOKS):
+        with pd.ExcelFile(io.BytesIO(data), engine="calamine") as book:
+            if sheet is not None and sheet not in book.sheet_names:
+                raise ValueError(f"sheet= must be one of {book.sheet_names}, not {sheet!r}.")
+            names = book.sheet_names if sheet is None else [sheet]
+            return {title: _sheet(book, title) for title in names}, "a sheet of a workbook"
+    require_size(rows=max(data.count(b"\n"), data.count(b"\r")) - 1)
+    encoding = (
+        encoding
+        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
+    if encoding is None:
+        raise ValueError(f"{name} is not CSV, TSV, zipped CSV, Excel or Parquet.")
+    grid, separator = _text(data, encoding)
+    return {name: grid}, f"{encoding} text separated by {separator!r}"
+
+
+def _sheet(book: pd.ExcelFile, title: str) -> pd.DataFrame:
+    grid = pd.read_excel(book, title, header=None, dtype=str, keep_default_na=False, na_values=[""])
+    require_size(rows=len(grid), columns=grid.shape[1])
+    return grid.set_axis(grid.index + 1)
+
+
+def _text(data: bytes, encoding: str) -> tuple[pd.DataFrame, str]:
+    head = list(islice(io.TextIOWrapper(io.BytesIO(data[:200_000]), encoding, "ignore"), HEAD))
+    dialect = clevercsv.Sniffer().sniff("".join(head)[:10_000], delimiters=",;\t|")
+    separator = getattr(dialect, "delimiter", "") or ","
+    width = max(map(len, csv.reader(head, delimiter=separator)), default=0)
+    require_size(rows=data.count(b"\n") - 1, columns=width)
+    if not width:
+        return pd.DataFrame(), separator
+    chunks = pd.read_csv(
+        io.BytesIO(data),
+        sep=separator,
+        encoding=encoding,
+        names=range(width),
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        chunksize=1_000_000 // width,
+        low_memory=False,
+    )
+    pieces = [[_categories(chunk[i]) for i in range(width)] for chunk in chunks]
+    grid = pd.DataFrame({i: union_categoricals([p.pop(0) for p in pieces]) for i in range(width)})
+    return grid.set_axis(grid.index + 1), separator
+
+
+def _categories(cells: pd.Series) -> pd.Categorical:
+    """Hold each distinct cell once, which keeps memory low and later parsing quick."""
+    codes, text = pd.factorize(cells.to_numpy())
+    filled = text != ""
+    codes = np.where(filled, filled.cumsum() - 1, -1)[codes]
+    return pd.Categorical.from_codes(codes, pd.Index(text[filled], dtype=str), validate=False)
