@@ -1,0 +1,182 @@
+"""Pelechrinis and Winston (2022), "The hot hand in the wild": its values, filters and tables."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from hothand._core.checks import require_columns
+from hothand._core.random import Seed
+from hothand.datasets import paper_results, shot_charts, tracked_shots
+from hothand.streaks._paper import PaperResult, meta_test, paper_test
+from hothand.streaks._quality import shot_quality
+from hothand.streaks._test import streak_test
+
+ACCURACY = 0.66
+PLAYERS, FEWEST_HOT = 153, 24
+MEAN_HOT = {1: 0.015, 4: 0.058}  # The mean adjusted effect of the players called hot, by k.
+
+_CHART = ["distance", "x", "y", "three", "period", "seconds_left"]
+_TRACKING = ["distance", "defender_distance", "touch_time", "dribbles", "shot_clock"]
+
+
+def complete_games(
+    shots: pd.DataFrame, *, min_shots: int = 1000, min_kept: int = 500
+) -> pd.DataFrame:
+    """Filter tracked shots as the in-game paper's notebook does.
+
+    Shots with a blank or a negative touch time go first. Of the players with more than
+    `min_shots` left, we keep the games with no gap in ``shot_number``, and then the players with
+    at least `min_kept` shots in those games.
+
+    Parameters
+    ----------
+    shots : DataFrame
+        As from `hothand.datasets.tracked_shots`.
+    min_shots, min_kept : int
+        The paper's thresholds, set for two seasons.
+
+    Returns
+    -------
+    DataFrame
+        The rows that remain.
+
+    Examples
+    --------
+    >>> import hothand as hh
+    >>> kept = hh.published.complete_games(hh.datasets.tracked_shots(), min_shots=500, min_kept=250)
+    >>> bool(kept.shot_clock.notna().all())
+    True
+    """
+    require_columns(shots, ["player", "game", "shot_number", "touch_time"])
+    shots = shots[shots["touch_time"] >= 0].dropna()
+    shots = shots[_shots_by_player(shots) > min_shots]
+    numbers = shots.groupby(["player", "game"], observed=True)["shot_number"]
+    shots = shots[numbers.transform("max") == numbers.transform("size")]
+    return shots[_shots_by_player(shots) >= min_kept]
+
+
+def _shots_by_player(shots: pd.DataFrame) -> pd.Series:
+    return shots.groupby("player", observed=True)["player"].transform("size")
+
+
+def scored_shots(
+    seasons: Iterable[int] = (2013, 2014),
+    *,
+    action_type: bool = False,
+    min_shots: int = 1000,
+    rng: Seed = 0,
+) -> pd.DataFrame:
+    """Load the regular shooters' shot charts, with each season's make probabilities from the other.
+
+    The model is `shot_quality`'s gradient boosting, on every player's shots, from the shot's
+    place and the game clock.
+
+    Parameters
+    ----------
+    seasons : iterable of int
+        Two or more of the seasons that `hothand.datasets.shot_charts` offers.
+    action_type : bool
+        Whether the model also sees the action label, which scorers choose after the result.
+    min_shots : int
+        Keep the players with this many shots in all.
+    rng : int or Generator
+        Seeds the model.
+
+    Returns
+    -------
+    DataFrame
+        The shot charts, with the column ``probability``.
+
+    Examples
+    --------
+    >>> import hothand as hh
+    >>> bool(hh.published.scored_shots().probability.between(0, 1).all())
+    True
+    """
+    shots = shot_charts(seasons)
+    columns = [*_CHART, "action_type"] if action_type else _CHART
+    shots = shots.assign(probability=shot_quality(shots, columns, by="season", rng=rng))
+    return shots[_shots_by_player(shots) >= min_shots]
+
+
+def authors_results() -> PaperResult:
+    """Rebuild the in-game paper's tables from its authors' per-player results, for k = 1 to 4.
+
+    Returns
+    -------
+    PaperResult
+        As from `hothand.paper_test`, with the columns that their files hold. Their two-sided
+        p-values are made one-sided, as the paper's text describes them.
+
+    Examples
+    --------
+    >>> import hothand as hh
+    >>> hh.published.authors_results().league.index.tolist()
+    [1, 2, 3, 4]
+    """
+    files = {k: paper_results(k).set_index("player") for k in (1, 2, 3, 4)}
+    players = pd.concat(files, names=["k"]).rename(columns={"n": "n_streak"})
+    half = players["pvalue"] / 2
+    return PaperResult(players.assign(pvalue=half.where(players["adjusted"] > 0, 1 - half)))
+
+
+def scorecard() -> pd.DataFrame:
+    """Recompute the paper's headline results, from its authors' files or on substitute data.
+
+    A number is reproduced if ours rounds to it, and a claim if ours bears it out at the 5% level.
+    A share of players is close if it is within five percentage points.
+    """
+    tracked = tracked_shots().dropna()
+    probability = shot_quality(tracked, [*_TRACKING, "action_type"], rng=0)
+    accuracy = ((probability > 0.5) == tracked["made"]).mean()
+    theirs = authors_results().league
+    shots = scored_shots(action_type=True)
+    n, hot = paper_test(shots, rng=0).league.loc[1, ["players", "hot"]].astype(int)
+    calibrated = streak_test(shots, probability="probability", within="season")
+    league, flagged = calibrated.league, int((calibrated.players["pvalue"] < 0.05).sum())
+
+    def verdict(agrees: bool, source: str, word: str = "reproduced") -> str:
+        return f"{word if agrees else 'not reproduced'} {source}"
+
+    files, substitute = "from the authors' results", "on substitute data"
+    claim = f"{FEWEST_HOT} of {PLAYERS}"
+    rebuilt = f"{theirs['hot'][1]} of {theirs['players'][1]}"
+    printed, means = (
+        ", ".join(f"{100 * m[k]:+.1f}" for k in MEAN_HOT) for m in (MEAN_HOT, theirs["mean_hot"])
+    )
+    rows = [
+        (
+            "Accuracy of the shot model (ours is gradient boosting)",
+            f"{ACCURACY:.0%}",
+            f"{accuracy:.1%}",
+            verdict(round(accuracy, 2) == ACCURACY, substitute),
+        ),
+        ("Players called hot after one make", claim, rebuilt, verdict(rebuilt == claim, files)),
+        (
+            "Their mean effect after one make and after four, points",
+            printed,
+            means,
+            verdict(means == printed, files),
+        ),
+        (
+            "Players called hot when we run the paper's procedure",
+            claim,
+            f"{hot} of {n}",
+            verdict(abs(hot / n - FEWEST_HOT / PLAYERS) <= 0.05, substitute, "close"),
+        ),
+        (
+            "More players are hot than chance explains (ours by a calibrated test)",
+            claim,
+            f"{flagged} of {league.n_players}",
+            verdict(meta_test(flagged, league.n_players) < 0.05, substitute),
+        ),
+        (
+            "League effect after one make, points",
+            "negative",
+            f"{100 * league.effect:+.1f} ({100 * league.low:+.1f} to {100 * league.high:+.1f})",
+            verdict(league.high < 0, substitute),
+        ),
+    ]
+    card = pd.DataFrame(rows, columns=["quantity", "published", "ours", "verdict"])
+    card.insert(0, "study", "In-game shots")
+    return card
