@@ -4,3 +4,4 @@ from ._scorecard import scorecard as scorecard
 from ._shots import authors_results as authors_results
 from ._shots import complete_games as complete_games
 from ._shots import scored_shots as scored_shots
+from ._tigers import tigers_report as tigers_report
