@@ -185,7 +185,7 @@ def arrange(
         if np.ndim(data) != 1:
             raise ValueError("The shots must be a data frame, or one sequence of 1s and 0s.")
         data, player, game = pd.DataFrame({outcome: data}), None, None
-    if time == "minute" and time not in data:
+    if time == "minute" and (time not in data or data[time].isna().to_numpy().all()):
         time = None
     by_game = within is not None and within in ("game", game)
     if by_game or within in ("player", player):

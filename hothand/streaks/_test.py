@@ -137,8 +137,8 @@ def streak_test(
         Column names. Pass ``player=None`` for one player, or ``game=None`` for one game. If
         there is a ``season`` column, games in different seasons are different games.
     time : str, optional
-        A column that rises through a game. With None, or with no ``minute`` column, rows are
-        taken to be in time order. Tied rows keep their order.
+        A column that rises through a game. With None, or with no ``minute`` filled in, rows
+        are taken to be in time order. Tied rows keep their order.
 
     Returns
     -------
