@@ -40,7 +40,7 @@ def parse_free_throws(raw: pd.DataFrame, *, keep: bool = False) -> pd.DataFrame:
     events = _events(raw, [MADE_SHOT, FREE_THROW])
     # The score is written only when it changes, so a throw without one is a miss.
     made = events.score.notna().astype(int)
-    home_lead = score_margin(events.score).groupby(events.game.to_numpy()).ffill().fillna(0)
+    home_lead = score_margin(events.score.rename("SCORE")).groupby(events.game).ffill().fillna(0)
     events = events.assign(made=made, scorediff=home_lead * (2 * events.home - 1) - made)
     throws = events[events.kind == FREE_THROW]
     throws = throws.assign(
