@@ -8,14 +8,17 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+import psutil
 from numpy.typing import ArrayLike
 
 T = TypeVar("T")
@@ -49,7 +52,7 @@ class Speedup:
 
 @dataclass(frozen=True)
 class Timing:
-    """One job in a process of its own, with that process's peak memory."""
+    """One job, in seconds on the clock, with the most memory held while it ran."""
 
     job: str
     size: str
@@ -69,6 +72,34 @@ def best_time(
         result = call()
         times.append(clock() - start)
     return min(times), result
+
+
+def measure(call: Callable[[], object], *, children: bool = False) -> tuple[float, float]:
+    """Return a call's seconds, and the peak megabytes of this process or of its children."""
+    here, done, sizes = psutil.Process(), threading.Event(), [0]
+
+    def watch() -> None:
+        while True:
+            with suppress(psutil.Error):  # A child may end as we look at it.
+                processes = here.children(recursive=True) if children else [here]
+                sizes.append(sum(process.memory_info().rss for process in processes))
+            if done.wait(0.05 if children else 0.005):
+                return
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        seconds, _ = best_time(call, repeats=1, clock=time.perf_counter)
+    finally:
+        done.set()
+    watcher.join()
+    return seconds, max(sizes) / 1e6
+
+
+def measure_command(command: Sequence[str], **variables: str) -> tuple[float, float]:
+    """Measure a command as `measure` does a call, with some environment variables changed."""
+    options = {"env": os.environ | variables, "cwd": ROOT, "stdout": subprocess.DEVNULL}
+    return measure(lambda: subprocess.run(command, check=True, **options), children=True)
 
 
 def agree(what: str, ours: ArrayLike, theirs: ArrayLike, *, within: float) -> str:
