@@ -19,28 +19,38 @@ html:
   use_multitoc_numbering: false
 latex:
   use_jupyterbook_latex: false
-repository:
-  url: "" # book/_ext/online.py takes it from the repository that builds the book.
 
 bibtex_bibfiles: [book/references.bib]
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline
-    - sphinx_exercise
   local_extensions:
     _ext: book
-  recursive_update: true
   config:
+    # Jupyter Book's own list, less Thebe, which raises a script error on every page.
+    extensions:
+      - myst_nb
+      - jupyter_book
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline
+      - sphinx_exercise
+      - sphinxcontrib.bibtex
+      - _ext
     language: en
     project: Hot Hand
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_favicon: book/_static/favicon.svg
     html_show_copyright: false
-    html_theme_options:
+    html_theme_options: # book/_ext/online.py adds the links to the repository.
+      home_page_in_toc: true
+      search_bar_text: Search this book
       navbar_persistent: [] # Mends the phone menu and a doubled search bar.
       use_fullscreen_button: false
     myst_heading_anchors: 3
@@ -53,6 +63,7 @@ sphinx:
     bibtex_reference_style: author_year_round
     autodoc_typehints: none
     autodoc_member_order: bysource
+    napoleon_use_param: false
     napoleon_use_rtype: false
     napoleon_use_ivar: true
     # Pages that run code but are not offered as notebooks.

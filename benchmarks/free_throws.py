@@ -50,7 +50,7 @@ def run(quick: bool) -> Iterator[Race]:
     }
     programs = environment("tmb", conda=["r-tmb", "r-glmmtmb", "r-jsonlite", "r-rcppeigen"])
     coefficients = summary.drop(["theta", "sigma"])
-    for peer, target in [("TMB", 50), ("glmmTMB", None)]:
+    for peer, target in [("TMB", 50)] if quick else [("TMB", 50), ("glmmTMB", None)]:
         theirs = run_peer(programs / "Rscript", "free_throws.R", problem | {"peer": peer})
         agree("standard errors", coefficients.std_error, theirs["std_error"], within=0.005)
         checks = [

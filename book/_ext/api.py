@@ -20,7 +20,7 @@ class PublicNames(SphinxDirective):
         module = importlib.import_module(namespace)
         self.env.note_dependency(f"{module.__file__}i")
         blocks = []
-        for name in module.__all__:
+        for name in sorted(module.__all__, key=lambda name: name.endswith(("Result", "Error"))):
             value = getattr(module, name)
             if callable(value) and value.__module__.startswith(f"{home}."):
                 kind = "class" if inspect.isclass(value) else "function"
