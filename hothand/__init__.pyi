@@ -14,13 +14,14 @@ from .power._normal import detectable_effect as detectable_effect
 from .power._study import PowerResult as PowerResult
 from .power._tests import score_power as score_power
 from .power._tests import streak_power as streak_power
+from .readers._explain import Reading as Reading
 from .readers._explain import explain as explain
 from .readers._games import read_games as read_games
 from .readers._shots import read_shots as read_shots
+from .report._analyse import analyse as analyse
+from .report._analysis import Analysis as Analysis
 from .streaks._bias import expected_difference as expected_difference
 from .streaks._bias import expected_make_rate as expected_make_rate
-from .streaks._test import StreakResult as StreakResult
-from .streaks._test import streak_test as streak_test
 from .streaks._classic import PermutationResult as PermutationResult
 from .streaks._classic import RunsResult as RunsResult
 from .streaks._classic import make_rates as make_rates
@@ -31,3 +32,5 @@ from .streaks._paper import meta_test as meta_test
 from .streaks._paper import paper_test as paper_test
 from .streaks._quality import reliability_curve as reliability_curve
 from .streaks._quality import shot_quality as shot_quality
+from .streaks._test import StreakResult as StreakResult
+from .streaks._test import streak_test as streak_test

@@ -31,6 +31,12 @@ class Reading(Result):
         What the reader inferred, or took for granted where the table was silent.
     left_out : pandas.Series
         The reason for each row that was left out, indexed by its number in the source.
+
+    Examples
+    --------
+    >>> import hothand as hh
+    >>> hh.explain(hh.read_shots("HHMH")).columns
+    {'outcome': ['outcome']}
     """
 
     source: str

@@ -8,10 +8,8 @@ import pandas as pd
 from ._table import Table, distinct, key
 from ._values import BLANKS
 
-NAMES = (
-    "made make shotmade shotmadeflag shotresult shotoutcome fgm ismade outcome hit success scored "
-    "goal isgoal converted eventtype result shot"
-)
+CLEAR_NAMES = "made make shotmade shotmadeflag shotresult shotoutcome ismade"
+NAMES = f"{CLEAR_NAMES} fgm outcome hit success scored goal isgoal converted eventtype result shot"
 _MAKES = "1|true|t|yes|y|h|hit|made|make|makes|made shot|goal|scored|good|in|success|✓|✔"
 _MISSES = "0|false|f|no|n|missed|miss|misses|missed shot|no goal|no good|saved|blocked|out|fail|✗"
 _WORDS = dict.fromkeys(_MAKES.split("|"), 1.0) | dict.fromkeys(_MISSES.split("|"), 0.0)
@@ -36,6 +34,11 @@ def _meanings(words: pd.Series, made: object) -> dict[str, float]:
     return blanks | _WORDS
 
 
+def looks_like_outcomes(cells: pd.Series) -> bool:
+    """Say whether any cell reads as a make or a miss."""
+    return bool(_plain(distinct(cells)[1]).isin(list(_WORDS)).any())
+
+
 def read_outcomes(table: Table, given: str | None, made: object) -> np.ndarray:
     """Find the outcome column and return 1 for a make, 0 for a miss and NaN for a blank."""
     columns = table.matches(NAMES) if given is None else table.named("outcome", given)
@@ -57,7 +60,7 @@ def read_outcomes(table: Table, given: str | None, made: object) -> np.ndarray:
         else:
             readings[column] = values[codes], dict(zip(text, values, strict=True))
     # A column such as "made" with a slip in it must not give way to a vaguer one.
-    if failures[:1] == columns[:1] and (not readings or key(columns[0]) in NAMES.split()[:8]):
+    if failures[:1] == columns[:1] and (not readings or key(columns[0]) in CLEAR_NAMES.split()):
         column = failures[0]
         _, text = distinct(table.rows[column])
         odd = ~_plain(text).isin(list(_meanings(_plain(text), made)))

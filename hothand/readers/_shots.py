@@ -237,12 +237,12 @@ def _require_no_restart(
     in_order = (changes > 0).sum() >= max(3 * (changes < 0).sum(), 4)
     game_by_game = (steps(sequence, players.codes) != 0).sum() == values.ngroups
     if again.any() and in_order and game_by_game:
-        date = table.columns.get("date", [False])[0]
+        date = table.columns.get("date", [""])[0]
         table.refuse(
             date or table.columns.get("order", table.columns.get("time", []))[0],
             again,
             "where a player's shots start again, as in another game. Name the columns that tell "
-            f"games apart with game=, or pass game={date!r} if this is one game.",
+            f"games apart with game=, or pass game={date or False!r} if this is one game.",
         )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import Literal, NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from ._files import HEAD, open_sheets, require_size
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 Column = str | Literal[False] | None  # None: look for it; False: there is none
 Columns = Column | Sequence[str]
 
@@ -120,7 +120,7 @@ def _keys(usual: str, given: Iterable[object]) -> set[str]:
 
 
 def open_table(
-    source: Source,
+    source: Source | Table,
     sheet: str | None,
     encoding: str | None,
     *,
@@ -131,6 +131,8 @@ def open_table(
 
     The first rank of `usual`, or else the first of `given`, is the column that a sheet must have.
     """
+    if isinstance(source, Table):
+        return source
     names = _keys(usual, given)
     needed = _keys(usual.split("|")[0], given[:1])
     if isinstance(source, pd.DataFrame):

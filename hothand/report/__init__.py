@@ -1,0 +1,1 @@
+"""One call from a file to a verdict: `analyse`."""

@@ -1,0 +1,237 @@
+"""The summary that `analyse` returns: its words, its table and its figure."""
+
+import base64
+import io
+import textwrap
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from .._core.result import Result
+from ..power._normal import detectable_effect
+from ..readers._explain import Reading
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LEVEL = 0.05
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How to speak of one kind of data. `effect` has places for a size and for more or less."""
+
+    who: str
+    rows: str
+    subject: str
+    opposite: str
+    effect: str
+    unit: str
+    short_unit: str
+    scale: float
+    digits: int
+    implausible: float  # data that would miss an effect this large tells us nothing
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Analysis(Result):
+    """What `analyse` found. It prints as a summary, with a table and a figure.
+
+    Attributes
+    ----------
+    verdict : {"hot", "cold", "no evidence", "too little data"}
+        Hot or cold if the pooled two-sided p-value is at most 0.05 and the interval excludes 0.
+        "Too little data" is no evidence from data that could miss an effect of 25 percentage
+        points, or of 0.5 for scores.
+    pooled : Series
+        ``n``, ``effect``, ``std_error``, ``low``, ``high`` (a 95% interval) and ``pvalue`` for
+        everyone who could be tested. For shots, effects are proportions.
+    table : DataFrame
+        The same for each player or team, with ``qvalue``, the false-discovery rate at which it
+        stands out, ``detectable``, and a ``note`` if there is no test.
+    detectable : float
+        The pooled effect that this much data finds four times in five; infinite with no test.
+    data : DataFrame
+        The rows as they were read, with ``shot_quality`` if that was fitted.
+    reading : Reading
+        How they were read.
+
+    Examples
+    --------
+    >>> import hothand as hh
+    >>> hh.analyse("HHMHMMH").verdict
+    'too little data'
+    """
+
+    pooled: pd.Series
+    table: pd.DataFrame
+    data: pd.DataFrame
+    reading: Reading
+    _terms: Terms
+    _method: str
+
+    @property
+    def detectable(self) -> float:
+        """The pooled effect that this much data finds four times in five."""
+        error = self.pooled["std_error"]
+        return float(detectable_effect(error, level=LEVEL / 2)) if error > 0 else np.inf
+
+    @property
+    def verdict(self) -> str:
+        """One of "hot", "cold", "no evidence" and "too little data"."""
+        if self.pooled["pvalue"] <= LEVEL and self.pooled["low"] * self.pooled["high"] > 0:
+            return "hot" if self.pooled["effect"] > 0 else "cold"
+        return "no evidence" if self.detectable < self._terms.implausible else "too little data"
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the effects and intervals in the summary's table, on `ax` or a new figure."""
+        from ..plots import intervals
+
+        shown = self._shown()
+        if shown.empty:
+            raise ValueError(f"No {self._terms.who} could be tested, so there is nothing to plot.")
+        label = f"Effect, with its 95% interval ({self._terms.unit})"
+        return intervals(shown, scale=self._terms.scale, xlabel=label, ax=ax)
+
+    def _shown(self) -> pd.DataFrame:
+        """Return the pooled row, and those with the smallest p-values."""
+        tested = self.table.dropna(subset="pvalue")
+        rows = tested.nsmallest(_SHOWN, "pvalue").sort_values("effect", ascending=False)
+        rows.index = [textwrap.shorten(str(name), 200)[:40] for name in rows.index]
+        if len(tested) < 2:
+            return rows
+        return pd.concat([self.pooled.to_frame(f"All {len(tested):,} together").T, rows])
+
+    def _number(self, value: float, sign: str = "+") -> str:
+        return f"{self._terms.scale * value:{sign}z.{self._terms.digits}f}"
+
+    def _finding(self) -> str:
+        terms, pooled = self._terms, self.pooled
+        tested = self.table["pvalue"].count()
+        overall = " overall" if tested > 1 else ""
+        headline = {
+            "hot": f"There is evidence of {terms.subject}{overall}.",
+            "cold": f"There is evidence of {terms.opposite}{overall}.",
+            "no evidence": f"There is no clear evidence of {terms.subject}{overall}.",
+            "too little data": f"There is too little data to tell{overall}.",
+        }[self.verdict]
+        if not tested:
+            return headline
+        effect = terms.effect.format(
+            size=self._number(abs(pooled["effect"]), ""),
+            way="more" if pooled["effect"] >= 0 else "less",
+        )
+        ends = f"{self._number(pooled['low'])} to {self._number(pooled['high'])}"
+        effect += f" (95% interval {ends}; p-value {pooled['pvalue']:.2g})."
+        if self.verdict == "too little data":
+            effect = f"The effect could be anything from {ends}{terms.short_unit} (95% interval)."
+        elif self.verdict == "no evidence":
+            effect += " Luck could explain that."
+        reach = (
+            f"This much data would find an effect of about {self._number(self.detectable, '')}"
+            f"{terms.short_unit} four times in five, and could well miss a smaller one."
+            if self.detectable < 1
+            else "This much data could miss an effect of any size."
+        )
+        return f"{headline} {effect} {reach}"
+
+    def _individuals(self) -> str:
+        who, tested = self._terms.who, self.table.dropna(subset="pvalue")
+        sentences = []
+        if len(tested) > 1:
+            flagged = tested[tested["qvalue"] <= LEVEL].sort_values("pvalue")
+            groups = {"hot": flagged["effect"] > 0, "cold": flagged["effect"] <= 0}
+            found = [
+                f"{rows.sum():,} {word} ({_some(flagged.index[rows])})"
+                for word, rows in groups.items()
+                if rows.any()
+            ]
+            typical = tested["detectable"].median()
+            sentences += [
+                f"Of the {len(tested):,} {who}s tested, {(tested['pvalue'] <= LEVEL).sum():,} "
+                f"had a p-value of 0.05 or less, where luck alone gives up to "
+                f"{LEVEL * len(tested):.1f} on average. With the false-discovery rate held to 5%, "
+                + (f"these stand out: {' and '.join(found)}." if found else "none stands out."),
+                f"A typical {who}'s own data would need an effect of {self._number(typical, '')}"
+                f"{self._terms.short_unit}."
+                if typical < 1
+                else f"A typical {who}'s own data is too little to show anything.",
+            ]
+        untested = self.table[self.table["pvalue"].isna()]
+        for note, rows in untested.groupby("note"):
+            sentences.append(f"Not tested ({note}): {_some(rows.index)}.")
+        return " ".join(sentences)
+
+    def _blocks(self) -> list[str | pd.DataFrame]:
+        terms, shown = self._terms, self._shown()
+        blocks: list[str | pd.DataFrame] = [self._finding(), self._individuals()]
+        if len(shown):
+            if self.table["pvalue"].count() > _SHOWN:
+                blocks.append(
+                    f"The table has the {_SHOWN} smallest p-values. Being picked for that, their "
+                    "effects are likely to be overstated."
+                )
+            ends = zip(shown["low"].map(self._number), shown["high"].map(self._number), strict=True)
+            columns = {
+                terms.rows: shown["n"].map("{:,.0f}".format),
+                "effect": shown["effect"].map(self._number),
+                "95% interval": [f"{low} to {high}" for low, high in ends],
+                "p-value": shown["pvalue"].map("{:.2g}".format),
+            }
+            if len(shown) > 1:
+                columns["q-value"] = shown["qvalue"].map("{:.2g}".format, na_action="ignore")
+            blocks.append(pd.DataFrame(columns))
+        left_out = len(self.reading.left_out)
+        unused = f"Rows left out: {left_out:,}; .reading lists them." if left_out else ""
+        blocks += [self._method, " ".join([*self.reading.assumed, unused]).strip()]
+        return [block for block in blocks if len(block)]
+
+    def __repr__(self) -> str:
+        parts = []
+        for block in self._blocks():
+            if isinstance(block, str):
+                parts.append(textwrap.fill(block, 88))
+            else:
+                parts += [block.to_string(na_rep=""), _sketch(self._shown())]
+        return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        import matplotlib as mpl
+        from matplotlib.figure import Figure
+
+        page, rows = super()._repr_html_(), len(self._shown())
+        if not rows:
+            return page
+        figure, image = Figure((7, 1 + 0.28 * rows), layout="constrained"), io.BytesIO()
+        self.plot(figure.subplots())
+        # The browser draws the names, so it does not matter if Matplotlib's font lacks a letter.
+        with mpl.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")
+            figure.savefig(image, format="svg", facecolor="white", metadata={"Date": None})
+        picture = (
+            '<img alt="The effects in the table, each with its 95% interval." style="max-width:'
+            f'100%" src="data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}">'
+        )
+        return page.replace("</table>", "</table>" + picture)
+
+
+def _some(names: pd.Index) -> str:
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(map(str, names[:5])) + more
+
+
+def _sketch(shown: pd.DataFrame, width: int = 45) -> str:
+    """Draw the intervals in plain characters, for a terminal."""
+    values = shown[["low", "effect", "high"]].to_numpy(float)
+    places = np.rint((values / np.abs(values).max() + 1) * (width // 2)).astype(int)
+    margin = max(map(len, shown.index)) + 2
+    lines = [" " * margin + "colder".ljust(width // 2) + "0" + "hotter".rjust(width // 2)]
+    for name, (low, effect, high) in zip(shown.index, places, strict=True):
+        line = ["-" if low <= i <= high else " " for i in range(width)]
+        line[width // 2], line[effect] = "|", "o"
+        lines.append((name.ljust(margin) + "".join(line)).rstrip())
+    return "\n".join(lines)
