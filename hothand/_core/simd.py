@@ -20,15 +20,22 @@ _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 
 
 @inline
+def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    """Evaluate by Horner's rule, highest power first."""
+    total = 0.0
+    for coefficient in coefficients:
+        total = total * x + coefficient
+    return total
+
+
+@inline
 def exp(x: float) -> float:
     """Return e**x as 2**n e**r with small r. It is 0 below -708 and stops growing at 709."""
     clipped = -708.0 if x < -708.0 else (709.0 if x > 709.0 else x)
     shifted = np.float64(clipped * (1 / math.log(2)) + _ROUNDER)
     n = shifted - _ROUNDER
     r = clipped - n * _LN2_HIGH - n * _LN2_LOW
-    series = 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * r + coefficient
+    series = _polynomial(_EXP_SERIES, r)
     power = np.int64((shifted.view(np.int64) + 1023) << 52).view(np.float64)
     return 0.0 if x < -708.0 else series * power
 
@@ -40,10 +47,7 @@ def log(x: float) -> float:
     n = (bits - _SQRT_HALF_BITS) >> 52
     m = np.int64(bits - (n << 52)).view(np.float64)
     u = (m - 1) / (m + 1)
-    series = 0.0
-    for coefficient in _ATANH_SERIES:
-        series = series * (u * u) + coefficient
-    return np.int32(n) * math.log(2) + u * series
+    return np.int32(n) * math.log(2) + u * _polynomial(_ATANH_SERIES, u * u)
 
 
 @inline
@@ -58,15 +62,14 @@ def _scaled_erfc(t: np.ndarray) -> list[float]:
     return [math.exp((3 / u - 3) ** 2) * math.erfc(3 / u - 3) / u for u in t]
 
 
-_TAIL_FIT = np.polynomial.Chebyshev.interpolate(_scaled_erfc, 16, domain=[3 / 29, 1])
+_TAIL_FIT = np.polynomial.Chebyshev.interpolate(_scaled_erfc, 15, domain=[3 / 29, 1])
 _TAIL_SERIES = tuple(map(float, _TAIL_FIT.convert(kind=np.polynomial.Polynomial).coef[::-1]))
+_TAIL_ODD, _TAIL_EVEN = _TAIL_SERIES[::2], _TAIL_SERIES[1::2]  # Short enough to be unrolled.
 
 
 @inline
 def normal_tail(z: float) -> float:
     """Return the probability that a standard normal exceeds abs(z)."""
     t = 3 / (3 + abs(z) * math.sqrt(0.5))
-    series = 0.0
-    for coefficient in _TAIL_SERIES:
-        series = series * t + coefficient
+    series = t * _polynomial(_TAIL_ODD, t * t) + _polynomial(_TAIL_EVEN, t * t)
     return 0.5 * t * series * exp(max(-0.5 * z * z, -600.0))

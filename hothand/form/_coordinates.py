@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hothand.form._families import MIN_ALPHA, NEGATIVE_BINOMIAL
+from hothand.form._families import BERNOULLI, MIN_ALPHA, NEGATIVE_BINOMIAL
 from hothand.form._problem import Point, Problem
 from hothand.form._processes import AR1, NONE, OU, transition
 
 RATE, VARIANCE, ALPHA = range(3)
-MAX_SD = 8.0  # On the log-odds or log scale: form beyond this decides every outcome.
+MAX_SD = 5.0  # On the log-odds scale, form beyond this decides nearly every outcome.
 MIN_K = 1e-3
 _MIN_VARIANCE = 1e-10
 
@@ -71,12 +71,16 @@ class Coordinates:
         if self.fixed_rate is not None:
             return self.fixed_rate, 0.0
         if self.problem.process.code == AR1:
-            return math.tanh(coordinate), math.cosh(coordinate) ** -2
+            phi = math.tanh(coordinate)
+            if self.problem.process.zero_start and abs(coordinate) >= self.rate_coordinate(1):
+                phi = round(phi)  # From a zero start, the limits themselves are models.
+            return phi, math.cosh(coordinate) ** -2
         return math.exp(coordinate), math.exp(coordinate)
 
     def working(self, rate: float, variance: float, alpha: float) -> np.ndarray:
         """Return the coordinates of a rate, a typical variance of form and an alpha."""
-        variance = min(max(variance - _MIN_VARIANCE, 0), MAX_SD**2)
+        largest = MAX_SD**2 if self.problem.family.code == BERNOULLI else 1e12
+        variance = min(max(variance - _MIN_VARIANCE, 0), largest)
         alpha = min(max(alpha - MIN_ALPHA, 0), 1 / MIN_K)
         logs = np.log1p([variance / self.variance_unit, alpha / self.alpha_unit])
         return np.array([self.rate_coordinate(rate), *logs])

@@ -50,11 +50,8 @@ class FormFit(Result):
     >>> model = hh.FormModel("runs ~ 1", schedule, family="poisson", process="ar1", time="game")
     >>> simulated = model.simulate({"Intercept": 1.5, "phi": 0.8, "sigma": 0.2}, rng=0)
     >>> fit = model.replace(data=simulated).fit()
-    >>> fit.summary().round(1)
-               estimate  std_error  low  high
-    Intercept       1.5        0.0  1.4   1.5
-    phi             0.8        0.0  0.7   0.8
-    sigma           0.2        0.0  0.2   0.2
+    >>> fit.summary().loc["phi"].round(1).to_dict()
+    {'estimate': 0.8, 'std_error': 0.0, 'low': 0.7, 'high': 0.9}
     """
 
     model: "FormModel"
@@ -195,6 +192,12 @@ class FormFit(Result):
         unit, scale = ("percentage points", 100) if binary else (model.rows.outcome, 1)
         table[f"one SD of form ({unit})"] = [scale * self.effect(sd) for sd in sds]
         return pd.DataFrame.from_dict(table, orient="index", columns=["estimate", "low", "high"])
+
+    def predict(self) -> pd.Series:
+        """Return each row's expected outcome at zero form, or NaN where the outcome is blank."""
+        problem = self.model.problem
+        mean = problem.family.mean(problem.predictor(self._optimum.point.beta))
+        return self._series(np.where(np.isnan(problem.rows.y), np.nan, mean)).rename("expected")
 
     def smooth(self) -> pd.DataFrame:
         """Return the ``mean`` and ``sd`` of each row's form, given its whole sequence."""

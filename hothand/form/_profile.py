@@ -9,14 +9,18 @@ from scipy import optimize, special
 
 from hothand.form._coordinates import MAX_SD, MIN_K, RATE
 from hothand.form._search import ConvergenceError, Optimum, maximise
+from hothand.form._starts import FEW_ROWS
 
 
 def profile_loglik(optimum: Optimum, fixed: dict[str, float], name: str, value: float) -> float:
     """Return the highest log-likelihood with `name` held at `value`."""
     problem, point = optimum.coordinates.problem, optimum.point
-    initial = problem.params(point).to_dict()
-    if name == problem.process.rate_name:  # The SD of form is steadier along the rate than sigma.
-        initial["sd"] = initial.pop("sigma") * math.sqrt(optimum.coordinates.spread(point.rate)[0])
+    initial = {}
+    if len(problem.rows.y) < FEW_ROWS:  # With more rows, the scan finds the estimate's own peak.
+        initial = problem.params(point).to_dict()
+        if name == problem.process.rate_name:  # Along the rate, the SD is steadier than sigma.
+            spread = optimum.coordinates.spread(point.rate)[0]
+            initial["sd"] = initial.pop("sigma") * math.sqrt(spread)
     return maximise(problem, fixed | {name: value}, initial, strict=False).loglik
 
 
@@ -40,8 +44,8 @@ def _axis(
         return lambda a: 1 / a if a else math.inf, point.alpha, step, (0, 1 / MIN_K), (math.inf, 0)
     if name in ("sigma", "sd"):
         sd = problem.process.stationary_sd(point.rate, point.sigma)
-        centre = point.sigma if name == "sigma" else min(sd, MAX_SD / 2)
-        return float, centre, centre / 4 or 0.1, (0, max(MAX_SD / 2, 2 * centre)), (0, math.inf)
+        centre = point.sigma if name == "sigma" else min(sd, MAX_SD)
+        return float, centre, centre / 4 or 0.1, (0, max(MAX_SD, 2 * centre)), (0, math.inf)
     low, high = coordinates.limits()[:, RATE]
     to_rate, ends = (math.tanh, (-1, 1)) if name == "phi" else (math.exp, (0, math.inf))
     return to_rate, optimum.working[RATE], 1.0, (low, high), ends

@@ -13,7 +13,8 @@ from hothand.form._problem import Point, Problem
 from hothand.form._regression import Regression, regress
 from hothand.form._starts import Start, starts
 
-_GRADIENT_TOLERANCE = 1e-3  # A move of this many standard errors.
+_NOTHING = Evaluation(-math.inf, *np.empty((3, 0)))
+_TOLERANCE = 1e-3  # For the gradient: a move of this many standard errors.
 _FLAT = 1e-4  # Log-likelihoods this close count as equal.
 
 
@@ -38,7 +39,6 @@ class Optimum:
     null: Regression
     beta: np.ndarray
     working: np.ndarray
-    scale: np.ndarray
     rule: Rule
     loglik: float
 
@@ -56,81 +56,92 @@ class Optimum:
         """Raise if the search stopped only because form may grow no larger."""
         if self.at_limit[VARIANCE] and self.working[VARIANCE] > 0:
             raise ConvergenceError(
-                "The fit does not converge: sigma grows without limit (the SD of form passed "
+                "The fit does not converge: sigma grows without limit (the SD of form reached "
                 f"{MAX_SD:g}). Runs of like outcomes are too clean to measure form; this happens "
                 "with very few rows, or with rows sorted by their outcome."
             )
 
 
 class _Breakdown(Exception):
-    """A rule gave no finite value at the point that is its argument."""
+    """The search's rule gave no finite value at a point where the rule in `args` does."""
 
 
-def _climb(
-    problem: Problem, null: Regression, start: Start, beta: np.ndarray, max_iterations: int
-) -> Optimum:
-    """Search from one start, and go on with a finer rule if the end needs one."""
-    coordinates, working, scale = start
-    free, limits, size = coordinates.free, coordinates.limits(), len(beta)
-    bounds = np.hstack([np.full((2, size), [[-np.inf], [np.inf]]), (limits * scale)[:, free]])
-    rule = Rule(1)
-    if not coordinates.formless:
-        rule = choose_rule(problem, coordinates.point(beta, working)[0])[0]
-    best: tuple[np.ndarray, Evaluation] | None = None
+class _Search:
+    """L-BFGS from one start, in coordinates whose units are about one standard error."""
 
-    def locate(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        moved = working.copy()
-        moved[free] = np.select(
-            x[size:] == bounds[:, size:], limits[:, free], x[size:] / scale[free]
+    def __init__(self, problem: Problem, null: Regression, start: Start, beta: np.ndarray) -> None:
+        self.problem, self.null, self.start, self.beta = problem, null, start, beta
+        self.free, self.limits = start.coordinates.free, start.coordinates.limits()
+        unbounded = np.full((2, len(beta)), [[-np.inf], [np.inf]])
+        self.bounds = np.hstack([unbounded, (self.limits * start.scale)[:, self.free]])
+        self.rule = Rule(1)
+        # The best place so far, and the evaluation there.
+        self.x = np.concatenate([np.zeros(len(beta)), (start.working * start.scale)[self.free]])
+        self.best = _NOTHING
+
+    def locate(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the coefficients and the working coordinates at `x`."""
+        size, working = len(self.beta), self.start.working.copy()
+        for place, i in enumerate(np.flatnonzero(self.free), size):
+            reached = x[place] == self.bounds[:, place]
+            working[i] = (
+                self.limits[reached, i][0] if any(reached) else x[place] / self.start.scale[i]
+            )
+        return self.beta + self.null.information.step(x[:size]), working
+
+    def objective(self, x: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return minus the log-likelihood, and its gradient."""
+        point, jacobian = self.start.coordinates.point(*self.locate(x))
+        result = evaluate(self.problem, point, self.rule, gradient=True)
+        if not np.isfinite(result.loglik + result.gradient.sum()):
+            with suppress(AccuracyError):
+                raise _Breakdown(choose_rule(self.problem, point)[0])
+            return 100 - self.best.loglik, np.zeros(len(x))  # Out of reach: step back.
+        own = result.gradient[-3:] @ jacobian / self.start.scale
+        gradient = np.concatenate(
+            [self.null.information.whiten(result.gradient[:-3]), own[self.free]]
         )
-        return beta + null.information.step(x[:size]), moved
-
-    def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
-        nonlocal best
-        point, jacobian = coordinates.point(*locate(x))
-        result = evaluate(problem, point, rule, gradient=True)
-        own = result.gradient[size:] @ jacobian / scale
-        gradient = np.concatenate([null.information.whiten(result.gradient[:size]), own[free]])
-        if not np.isfinite(result.loglik + gradient.sum()):
-            raise _Breakdown(point)
-        if best is None or result.loglik > best[1].loglik:
-            best = x.copy(), result._replace(gradient=gradient)
+        if result.loglik > self.best.loglik:
+            self.x, self.best = x.copy(), result._replace(gradient=gradient)
         return -result.loglik, -gradient
 
-    x = np.concatenate([np.zeros(size), (working * scale)[free]])
-    options = {"gtol": _GRADIENT_TOLERANCE, "ftol": 1e-15, "maxiter": max_iterations, "maxls": 8}
-    for _ in range(12):
-        best = None
-        try:
-            if len(x):
-                outcome = optimize.minimize(
-                    objective,
-                    x,
-                    jac=True,
-                    method="L-BFGS-B",
-                    bounds=optimize.Bounds(*bounds),
-                    options=options,
-                )
-                if outcome.nit >= max_iterations:
+    def run(self, max_iterations: int) -> Optimum:
+        """Climb, and go on with a finer rule for as long as the end needs one."""
+        coordinates = self.start.coordinates
+        options = {"gtol": _TOLERANCE, "ftol": 1e-15, "maxiter": max_iterations, "maxls": 8}
+        if not coordinates.formless:
+            self.rule = choose_rule(self.problem, coordinates.point(*self.locate(self.x))[0])[0]
+        for _ in range(12):
+            self.best = _NOTHING
+            try:
+                if len(self.x) == 0:
+                    self.objective(self.x)
+                elif (
+                    max_iterations
+                    <= optimize.minimize(
+                        self.objective,
+                        self.x,
+                        jac=True,
+                        method="L-BFGS-B",
+                        bounds=self.bounds.T,
+                        options=options,
+                    ).nit
+                ):
                     break
-            else:
-                objective(x)
-        except _Breakdown as error:
-            rule = choose_rule(problem, error.args[0])[0]
-            continue
-        assert best is not None
-        x, result = best
-        end = locate(x)
-        point = coordinates.point(*end)[0]
-        cheap, fine, loglik = choose_rule(problem, point, known=(rule, result))
-        stalled = np.abs(np.clip(x + result.gradient, *bounds) - x).max(initial=0) > 0.02
-        if cheap == rule and not stalled:
-            return Optimum(coordinates, null, *end, scale, rule, loglik)
-        rule = fine if cheap == rule else cheap
-    raise ConvergenceError(
-        f"The fit does not converge within max_iterations={max_iterations}: the likelihood is "
-        "still rising. Allow more, or simplify the model."
-    )
+            except _Breakdown as error:
+                self.rule = error.args[0]
+                continue
+            end = self.locate(self.x)
+            point = coordinates.point(*end)[0]
+            cheap, fine, loglik = choose_rule(self.problem, point, known=(self.rule, self.best))
+            slope = np.clip(self.x + self.best.gradient, *self.bounds) - self.x
+            if cheap == self.rule and np.abs(slope).max(initial=0) < 20 * _TOLERANCE:
+                return Optimum(coordinates, self.null, *end, self.rule, loglik)
+            self.rule = fine if cheap == self.rule else cheap
+        raise ConvergenceError(
+            f"The fit does not converge within max_iterations={max_iterations}: the likelihood is "
+            "still rising. Allow more, or simplify the model."
+        )
 
 
 def maximise(
@@ -145,20 +156,22 @@ def maximise(
     null = regress(problem, fixed, strict=strict)
     given = np.array([initial.get(name, math.nan) for name in problem.rows.columns])
     beta = np.where(np.isfinite(given) & null.information.free, given, null.beta)
-    ends, failure = [], None
+    ends, failures = [], []
     for i, start in enumerate(starts(problem, null, fixed, initial)):
+        search = _Search(problem, null, start, null.beta if i else beta)
         try:
-            ends.append(_climb(problem, null, start, null.beta if i else beta, max_iterations))
+            ends.append(search.run(max_iterations))
         except (AccuracyError, ConvergenceError) as error:
-            failure = failure or error
-    if not ends:
-        raise ConvergenceError(str(failure))
+            failures.append((search.best.loglik, error))
+    for reached, failure in failures:  # A failed search matters unless another has passed it.
+        if all(end.loglik < reached - 0.01 for end in ends):
+            raise ConvergenceError(str(failure))
     best = max(ends, key=lambda end: end.loglik)
     coordinates = best.coordinates
 
     if coordinates.free[VARIANCE]:  # Is no form as good?
         without = fixed | {"sigma": 0.0}
-        none = _climb(problem, null, starts(problem, null, without, {})[0], null.beta, 500)
+        none = _Search(problem, null, starts(problem, null, without, {})[0], null.beta).run(500)
         if none.loglik > best.loglik - _FLAT:
             none.working[RATE] = best.working[RATE]
             return none

@@ -16,7 +16,7 @@ from hothand.form._problem import Problem
 from hothand.form._regression import Regression
 
 # Below this many rows the scan is a rough guide and searches are cheap, so more of them run.
-_FEW_ROWS = 5_000
+FEW_ROWS = 5_000
 
 
 class Start(NamedTuple):
@@ -57,12 +57,18 @@ def starts(
     z, unit = scan(rates)
     padded = np.concatenate([[-np.inf], z, [-np.inf]])
     peak = (z > padded[:-2]) & (z >= padded[2:])
-    if n < _FEW_ROWS:
+    if n < FEW_ROWS:
         peak[np.linspace(0, len(z) - 1, 7).round().astype(int)[[0, 3, 6]]] = True
     else:
         peak &= z >= min(z.max(), max(z.max() / 2, 0))
     chosen = [i for i in np.argsort(-z, kind="stable") if peak[i]]
     found = [start(rates[i], min(math.log1p(max(z[i], 0.5) * unit[i]), 1), unit[i]) for i in chosen]
+    if n < FEW_ROWS and problem.family.code == POISSON and base.fixed_rate is not None:
+        # Slow form has a second peak, at which each step is large enough to be overdispersion.
+        excess = (null.score**2 - null.weight).sum() / ((null.weight**2).sum() + 1e-9)
+        variance = math.log1p(max(excess, 0)) / 2 * base.spread(rates[0])[0]
+        if variance > 4 * unit[0]:
+            found.append(start(rates[0], variance, unit[0]))
     if initial.keys() & {*problem.process.names, "sd"}:
         rate = initial.get(problem.process.rate_name or "", rates[chosen[0]])
         rate = base.rate(base.rate_coordinate(rate))[0]
