@@ -48,6 +48,8 @@ class Shots:
         Player ``i`` has the groups ``first[i]:first[i + 1]``.
     players : Index
         The players' names.
+    order : ndarray of int64
+        Each shot's position in the data frame.
     """
 
     made: np.ndarray
@@ -56,6 +58,7 @@ class Shots:
     groups: np.ndarray
     first: np.ndarray
     players: pd.Index
+    order: np.ndarray
 
     def by_player(self, values: np.ndarray) -> np.ndarray:
         """Sum over each player's groups, which run along the last axis of `values`."""
@@ -238,4 +241,5 @@ def arrange(
         groups=groups - np.searchsorted(np.flatnonzero(~known), groups),
         first=np.searchsorted(who[order[starts]], np.arange(len(players) + 1)),
         players=pd.Index(np.asarray(players), name="player"),
+        order=order[known],
     )
