@@ -52,9 +52,9 @@ def wald_table(optimum: Optimum, level: float) -> pd.DataFrame:
     problem = coordinates.problem
     try:
         information = observed_information(optimum)
-    except SingularError as error:
+    except SingularError as singular:
         own = [problem.process.rate_name, "sigma", "k"]
-        names = [[*problem.rows.columns, *own][column] for column in error.columns[-4:]]
+        names = [[*problem.rows.columns, *own][column] for column in singular.columns[-4:]]
         raise ValueError(
             f"There are no standard errors: the likelihood is flat along {names}, so these data "
             "cannot tell them apart. `interval` still works."

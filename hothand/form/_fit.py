@@ -278,7 +278,7 @@ class FormFit(Result):
         blocks.append(table.drop(local) if len(local) > 12 else table)
         if len(local) > 12:
             blocks.append(f"summary() also has {len(local):,} rows such as {local[0]}.")
-        if model.problem.process.rate_name and self.sd:
+        if model.problem.process.rate_name and 0 < self.sd < math.inf:
             unit = model.time_unit
             blocks.append(f"Form has SD {self.sd:.3g} and half-life {self.half_life:.3g} {unit}s.")
         if self.boundary:

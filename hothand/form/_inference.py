@@ -177,9 +177,11 @@ class ScoreStatistic:
     def largest(scores: np.ndarray, reference: np.ndarray) -> np.ndarray:
         """Standardise each rate by the rows of `reference`, and take each data set's largest.
 
-        Fitted intercepts pull the scores of slow form below zero, which this undoes.
+        Fitted intercepts pull the scores of slow form below zero, which this undoes. The slowest
+        scores then hardly vary, except with the fitted dispersion, so they are not magnified.
         """
-        return ((scores - reference.mean(axis=0)) / (reference.std(axis=0) + 1e-12)).max(axis=-1)
+        spread = np.maximum(reference.std(axis=0), 0.25)
+        return ((scores - reference.mean(axis=0)) / spread).max(axis=-1)
 
 
 def score_test(model: FormModel, *, n_resamples: int = 999, rng: Seed = None) -> FormTest:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import matplotlib as mpl
+from cycler import cycler
 
 COLOURS = {
     "blue": "#0072B2",
@@ -26,7 +27,7 @@ _SETTINGS: dict[Any, Any] = {
     "font.size": 10,
     "mathtext.fontset": "dejavusans",
     "text.color": COLOURS["black"],
-    "axes.prop_cycle": mpl.cycler(color=list(COLOURS.values())[:7]),
+    "axes.prop_cycle": cycler(color=list(COLOURS.values())[:7]),
     "axes.axisbelow": True,
     "axes.edgecolor": "#555555",
     "axes.labelcolor": COLOURS["black"],
