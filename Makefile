@@ -14,7 +14,7 @@ ifneq ($(wildcard ../shared/data),)
 export HOTHAND_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: book student data test test-site lint bench record clean
+.PHONY: book student data test test-install test-site lint bench record clean
 
 # EDITION=real or EDITION=simulated. With neither, the real one if its data can be had.
 book: $(BOOK_TOOLS)
@@ -34,7 +34,10 @@ data: $(BOOK_TOOLS)
 	"$(BIN)/python" -m hothand.datasets
 
 test: $(DEV_TOOLS)
-	"$(BIN)/python" -m pytest -m "not site"
+	"$(BIN)/python" -m pytest -m "not site and not install"
+
+test-install: $(DEV_TOOLS)
+	"$(BIN)/python" -m pytest -m install tests/test_install.py
 
 # Needs a built book, and chromium on PATH.
 test-site: $(DEV_TOOLS)

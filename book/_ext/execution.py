@@ -26,6 +26,8 @@ KERNEL_ENVIRONMENT = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
 }
 MOST_AT_ONCE = 4
+# These do nothing while pages are read, but do not say that pages may be read side by side.
+IDLE_WHILE_READING = {"sphinx-mathjax-offline", "sphinx_multitoc_numbering"}
 
 
 def executed(app: Sphinx, page: str) -> nbformat.NotebookNode | None:
@@ -55,7 +57,8 @@ def schedule(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
     os.environ.update(KERNEL_ENVIRONMENT)
     env.pages_read = list(pages)
     app.parallel = min(os.cpu_count() or 1, MOST_AT_ONCE)
-    app.extensions["sphinx-mathjax-offline"].parallel_read_safe = True  # It only copies files.
+    for name in app.extensions.keys() & IDLE_WHILE_READING:
+        app.extensions[name].parallel_read_safe = True
     sphinx.builders.make_chunks = lambda pages, n: [[page] for page in pages]
     slow = [page for page in app.config.slowest_pages if page in pages]
     order = slow + [page for page in pages if page not in slow]
