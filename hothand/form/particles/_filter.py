@@ -19,8 +19,8 @@ from hothand.form._model import FormModel
 from hothand.form._problem import Params, Point, Problem
 from hothand.form.particles._swarm import (
     MAX_PARTICLES,
-    fill_normal,
     inherit,
+    normals,
     require_affordable,
     resample,
     weigh,
@@ -221,12 +221,12 @@ def _filter(
     ess: np.ndarray,
 ) -> None:
     """Filter the whole sequences in rows `first` to `stop`, and fill in `logs` and `ess`."""
-    form, noise, log_weights = np.zeros(n), np.empty(n), np.empty(n)
+    form, spare, log_weights = np.zeros(n), np.empty(n), np.empty(n)
     weights, parents = np.empty(n, np.int64), np.empty(n + 1, np.uint32)
     for t in range(first, stop):
         row_key = random_bits(key, t)
         outcome, predictor, a, s = y[t], eta[t], decay[t], sd[t]
-        fill_normal(row_key, noise)
+        noise = normals(row_key, n)
         for j in range(n):
             form[j] = (a * form[j] if a != 0 else 0.0) + s * noise[j]
         if math.isnan(outcome):
@@ -240,5 +240,5 @@ def _filter(
             _score(NEGATIVE_BINOMIAL, outcome, predictor, alpha, form, log_weights)
         logs[t], ess[t] = weigh(log_weights, weights)
         resample(row_key, weights, parents)
-        inherit(form, parents, noise)
-        form, noise = noise, form
+        inherit(form, parents, spare)
+        form, spare = spare, form

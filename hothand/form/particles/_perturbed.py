@@ -11,69 +11,97 @@ import numpy as np
 
 from hothand._core.jit import inline, kernel
 from hothand._core.random import random_bits
-from hothand._core.simd import exp, log1p
-from hothand.form._families import MIN_ALPHA, NEGATIVE_BINOMIAL, log_density
-from hothand.form._processes import transition
-from hothand.form.particles._swarm import fill_normal, inherit, resample, weigh
+from hothand._core.simd import exp, log
+from hothand.form._families import BERNOULLI, MIN_ALPHA, NEGATIVE_BINOMIAL, POISSON, log_density
+from hothand.form._processes import AR1, transition
+from hothand.form.particles._swarm import inherit, normals, resample, weigh
 
 PLAIN, LOG, ATANH = range(3)
 RATE, SIGMA, K = -3, -2, -1
-
-
-@inline
-def natural(scale: int, x: float) -> float:
-    """Undo a parameter's scale."""
-    if scale == PLAIN:
-        return x
-    return exp(x) if scale == LOG else 1 - 2 / (1 + exp(2 * min(max(x, -15.0), 15.0)))
+_FEW = 30  # The largest count whose density is worked out as a product.
 
 
 @kernel
-def _walk(key: np.uint64, sd: float, values: np.ndarray, noise: np.ndarray) -> None:
+def _natural(scale: int, values: np.ndarray) -> np.ndarray:
+    """Undo a parameter's scale."""
+    if scale == PLAIN:
+        return values
+    out = np.empty(len(values))
+    for j in range(len(values)):
+        x = values[j]
+        out[j] = exp(x) if scale == LOG else 1 - 2 / (1 + exp(2 * min(max(x, -15.0), 15.0)))
+    return out
+
+
+@kernel
+def _walk(key: np.uint64, sd: float, values: np.ndarray) -> None:
     if sd > 0:
-        fill_normal(key, noise)
+        noise = normals(key, len(values))
         for j in range(len(values)):
             values[j] += sd * noise[j]
 
 
-@kernel
-def _add_term(x: float, scale: int, values: np.ndarray, out: np.ndarray) -> None:
-    for j in range(len(values)):
-        out[j] += x * natural(scale, values[j])
+@inline
+def _step(
+    process: int,
+    gap: float,
+    rates: np.ndarray,
+    sigmas: np.ndarray,
+    noise: np.ndarray,
+    form: np.ndarray,
+) -> None:
+    for j in range(len(form)):
+        a, g, _, _ = transition(process, rates[j], gap)
+        form[j] = a * form[j] + sigmas[j] * math.sqrt(g) * noise[j]
 
 
 @kernel
 def _move(
+    key: np.uint64,
     process: int,
     gap: float,
-    swarm: np.ndarray,
-    scales: np.ndarray,
-    noise: np.ndarray,
+    rates: np.ndarray,
+    sigmas: np.ndarray,
     form: np.ndarray,
 ) -> None:
-    """Move each particle's form over a gap, by its own rate and sigma. It overwrites `noise`."""
-    rates, sigmas = swarm[RATE], swarm[SIGMA]
-    rate_scale, sigma_scale = scales[RATE], scales[SIGMA]
-    for j in range(len(form)):
-        noise[j] *= natural(sigma_scale, sigmas[j])
-    for j in range(len(form)):
-        a, g, _, _ = transition(process, natural(rate_scale, rates[j]), gap)
-        form[j] = a * form[j] + math.sqrt(g) * noise[j]
+    """Move each particle's form over a gap, by its own rate and sigma."""
+    noise = normals(key, len(form))
+    if process == AR1 and gap == 1:  # Naming the common case gives it a loop that vectorises.
+        _step(AR1, 1.0, rates, sigmas, noise, form)
+    else:
+        _step(process, gap, rates, sigmas, noise, form)
 
 
 @kernel
-def _score(family: int, y: float, alpha: np.ndarray, eta: np.ndarray) -> None:
-    """Turn predictors into log weights, with the terms that differ when each has its own k."""
+def _score_dispersed(y: float, k: np.ndarray, eta: np.ndarray) -> None:
+    """Score the negative binomial, with the terms that differ when each particle has its own k."""
+    alpha, product = np.empty(len(eta)), np.ones(len(eta))
     for j in range(len(eta)):
-        eta[j] = log_density(family, y, eta[j], alpha[j])
-    if family == NEGATIVE_BINOMIAL and y > 50:
+        alpha[j] = max(1 / k[j], MIN_ALPHA)
+        eta[j] = log_density(NEGATIVE_BINOMIAL, y, eta[j], alpha[j])
+    if y > _FEW:
         for j in range(len(eta)):
-            k = 1 / alpha[j]
-            eta[j] += math.lgamma(y + k) - math.lgamma(k) - y * math.log(k)
-    elif family == NEGATIVE_BINOMIAL:  # The same, as a short sum that vectorises.
+            size = 1 / alpha[j]
+            eta[j] += math.lgamma(y + size) - math.lgamma(size) - y * math.log(size)
+    else:  # The same, as a short product that vectorises.
         for i in range(1, int(y)):
             for j in range(len(eta)):
-                eta[j] += log1p(i * alpha[j])
+                product[j] *= 1 + i * alpha[j]
+        for j in range(len(eta)):
+            eta[j] += log(product[j])
+
+
+@kernel
+def _score(family: int, y: float, k: np.ndarray, eta: np.ndarray) -> None:
+    """Turn predictors into log weights. Each family has its own loop, so that it vectorises."""
+    if family == POISSON:
+        for j in range(len(eta)):
+            eta[j] = log_density(POISSON, y, eta[j], 0.0)
+    elif family == BERNOULLI:
+        for j in range(len(eta)):
+            eta[j] = log_density(BERNOULLI, y, eta[j], 0.0)
+    else:
+        _score_dispersed(y, k, eta)
 
 
 @kernel
@@ -106,19 +134,25 @@ def perturbed_filter(
     """
     pointers, columns, values = design
     size, n = swarm.shape
-    form, spare, eta, alpha = np.zeros(n), np.empty(n), np.empty(n), np.zeros(n)
+    form, spare, eta = np.zeros(n), np.empty(n), np.empty(n)
     weights, parents = np.empty(n, np.int64), np.empty(n + 1, np.uint32)
     for p in range(size):
-        _walk(random_bits(key, len(y) + p), cooling[0] * start_sd[p], swarm[p], spare)
+        _walk(random_bits(key, len(y) + p), cooling[0] * start_sd[p], swarm[p])
+    # A parameter that steps no more in this pass leaves the log scale now, not at every row.
+    resting, scales = [p for p in range(size) if scales[p] == LOG and row_sd[p] == 0], scales.copy()
+    for p in resting:
+        for j in range(n):
+            swarm[p, j] = exp(swarm[p, j])
+        scales[p] = PLAIN
     loglik = 0.0
     for t in range(len(y)):
         row_key = random_bits(key, t)
         for p in range(size + RATE, size):
-            _walk(random_bits(row_key, p + 1), cooling[t] * row_sd[p], swarm[p], spare)
+            _walk(random_bits(row_key, p + 1), cooling[t] * row_sd[p], swarm[p])
         if first[t]:
             form.fill(0.0)
-        fill_normal(random_bits(row_key, size + 1), spare)
-        _move(process, gaps[t], swarm, scales, spare, form)
+        rates, sigmas = _natural(scales[RATE], swarm[RATE]), _natural(scales[SIGMA], swarm[SIGMA])
+        _move(random_bits(row_key, size + 1), process, gaps[t], rates, sigmas, form)
         if math.isnan(y[t]):
             continue
 
@@ -126,13 +160,11 @@ def perturbed_filter(
             eta[j] = form[j]
         for i in range(pointers[t], pointers[t + 1]):
             p = columns[i]
-            _walk(random_bits(row_key, p + 1), cooling[t] * row_sd[p], swarm[p], spare)
-            _add_term(values[i], scales[p], swarm[p], eta)
-        if family == NEGATIVE_BINOMIAL:
-            k, scale = swarm[K], scales[K]
+            _walk(random_bits(row_key, p + 1), cooling[t] * row_sd[p], swarm[p])
+            x, coefficients = values[i], _natural(scales[p], swarm[p])
             for j in range(n):
-                alpha[j] = max(1 / natural(scale, k[j]), MIN_ALPHA)
-        _score(family, y[t], alpha, eta)
+                eta[j] += x * coefficients[j]
+        _score(family, y[t], _natural(scales[K], swarm[K]), eta)
 
         loglik += weigh(eta, weights)[0]
         resample(row_key, weights, parents)
@@ -140,4 +172,7 @@ def perturbed_filter(
             if start_sd[p] + row_sd[p] > 0:
                 _select(swarm[p], parents, spare)
         _select(form, parents, spare)
+    for p in resting:
+        for j in range(n):
+            swarm[p, j] = log(swarm[p, j])
     return loglik

@@ -13,8 +13,9 @@ MAX_STEPS = 1e12  # particles * rows * passes: about an hour on one thread
 
 _UNIT = 2.0**38  # MAX_PARTICLES weights of this size add up within 64 bits.
 _IMPOSSIBLE = -(10**15)  # A log weight below this, or NaN, counts as a weight of 0.
-_SINE_SERIES = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(7, -1, -1))
-_COSINE_SERIES = tuple((-1) ** n / math.factorial(2 * n) for n in range(7, -1, -1))
+_ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in a float's low bits.
+_SINE_SERIES = tuple(np.float32((-1) ** n / math.factorial(2 * n + 1)) for n in range(6, -1, -1))
+_COSINE_SERIES = tuple(np.float32((-1) ** n / math.factorial(2 * n)) for n in range(6, -1, -1))
 
 
 def require_affordable(steps: float) -> None:
@@ -27,29 +28,43 @@ def require_affordable(steps: float) -> None:
 
 
 @inline
-def _normal_pair(bits: np.uint64) -> tuple[float, float]:
-    """Turn 64 random bits into two standard normals (Box-Muller), with no library call."""
-    uniform = (np.uint32(bits) + 0.5) / 2.0**32
-    radius = math.sqrt(-2 * log(uniform))
-    half_angle = (np.int32(bits >> np.uint64(32)) + 0.5) * (math.pi / 2.0**32)
-    sine = cosine = 0.0
+def _direction(half_angle: np.float32) -> tuple[np.float32, np.float32]:
+    """Return the sine and cosine of twice an angle within a right angle of 0, by their series."""
+    sine = cosine = np.float32(0)
     for coefficient in _SINE_SERIES:
         sine = sine * (half_angle * half_angle) + coefficient
     for coefficient in _COSINE_SERIES:
         cosine = cosine * (half_angle * half_angle) + coefficient
     sine *= half_angle
-    return radius * 2 * sine * cosine, radius * (cosine * cosine - sine * sine)
+    return (sine + sine) * cosine, cosine * cosine - sine * sine
 
 
 @kernel
-def fill_normal(key: np.uint64, out: np.ndarray) -> None:
-    """Fill `out` with standard normals from the stream `key`."""
-    half = len(out) // 2
+def normals(key: np.uint64, n: int) -> np.ndarray:
+    """Draw `n` standard normals from the stream `key`, in single precision.
+
+    A random radius and a random direction make a pair (Box-Muller). Short loops with no library
+    call vectorise best.
+    """
+    half = (n + 1) // 2
+    bits, out = np.empty(half, np.uint64), np.empty(2 * half, np.float32)
+    for j in range(half):
+        bits[j] = random_bits(key, j + 1)
+    radii, angles = bits.view(np.uint32)[:half], bits.view(np.int32)[half:]
     first, second = out[:half], out[half:]
     for j in range(half):
-        first[j], second[j] = _normal_pair(random_bits(key, j + 1))
-    if len(out) % 2:
-        out[-1] = _normal_pair(random_bits(key, half + 1))[0]
+        first[j] = -2 * log((radii[j] + 0.5) / 2.0**32)
+    for j in range(half):
+        radius = math.sqrt(first[j])
+        sine, cosine = _direction(np.float32(angles[j]) * np.float32(math.pi / 2.0**32))
+        first[j], second[j] = radius * sine, radius * cosine
+    return out[:n]
+
+
+@inline
+def _whole(x: float) -> np.int64:
+    """Round a number below 2**51 in size. Unlike a cast, this vectorises on every processor."""
+    return np.float64(x + _ROUNDER).view(np.int64) - np.float64(_ROUNDER).view(np.int64)
 
 
 @kernel
@@ -62,13 +77,13 @@ def weigh(log_weights: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """
     top = np.int64(_IMPOSSIBLE)
     for j in range(len(weights)):
-        top = max(top, np.int64(log_weights[j] if log_weights[j] > _IMPOSSIBLE else _IMPOSSIBLE))
+        top = max(top, _whole(log_weights[j] if log_weights[j] > _IMPOSSIBLE else _IMPOSSIBLE))
     total = squares = np.int64(0)
     for j in range(len(weights)):
         weight = exp(log_weights[j] - top) if log_weights[j] > _IMPOSSIBLE else 0.0
-        weights[j] = np.int64(weight * _UNIT)
+        weights[j] = _whole(weight * _UNIT)
         total += weights[j]
-        squares += np.int64(weight * weight * _UNIT)
+        squares += _whole(weight * weight * _UNIT)
     if total == 0:
         for j in range(len(weights)):
             weights[j] = 1

@@ -44,7 +44,7 @@ def test_default_search_climbs_to_the_exact_maximum(family, process, start):
     assert search.loglik == pytest.approx(reached, abs=4 * search.std_error + 1e-6)
 
 
-@pytest.mark.parametrize("intercept", [1.2, 3.9])  # Counts on both sides of 50 in the second.
+@pytest.mark.parametrize("intercept", [1.2, 3.4])  # Counts on both sides of 30 in the second.
 @pytest.mark.parametrize("family", ["poisson", "negative_binomial"])
 def test_with_no_walk_to_speak_of_the_trace_is_the_likelihood(family, intercept):
     truth = TRUTH | {"Intercept": intercept, "sigma": 0.1}

@@ -3,17 +3,16 @@ import pytest
 from scipy import special, stats
 
 from hothand._core.random import stream_keys
-from hothand.form.particles._swarm import fill_normal, resample, weigh
+from hothand.form.particles._swarm import MAX_PARTICLES, normals, resample, weigh
 
 
 def test_noise_is_standard_normal_and_its_pairs_are_independent():
-    z = np.full(400_001, np.nan)
-    fill_normal(stream_keys(0, 1)[0], z)
+    z = normals(stream_keys(0, 1)[0], 400_001).astype(float)
     assert stats.kstest(z, "norm").pvalue > 0.001
     assert stats.binomtest(int((abs(z) > 3.5).sum()), len(z), 2 * stats.norm.sf(3.5)).pvalue > 0.001
-    first, second = z[:-1].reshape(2, -1)
-    for power in (1, 2):
-        assert stats.pearsonr(first**power, second**power).pvalue > 0.001
+    for lag in (1, 200_001):  # Neighbours share a hash, and the two halves a radius.
+        for power in (1, 2):
+            assert stats.pearsonr(z[:-lag] ** power, z[lag:] ** power).pvalue > 0.001
 
 
 @pytest.mark.parametrize("shift", [0.0, -0.7, 30.0, -5000.0])
@@ -23,6 +22,12 @@ def test_weights_agree_with_their_definition(shift):
     mean, ess = weigh(logs, np.empty(len(logs), np.int64))
     assert mean == pytest.approx(special.logsumexp(logs[2:]) - np.log(1001), abs=1e-7)
     assert ess == pytest.approx(1 / (special.softmax(logs[2:]) ** 2).sum(), rel=1e-6)
+
+
+@pytest.mark.parametrize("level", [0.49, 0.99])
+def test_the_largest_swarm_does_not_overflow_its_sums(level):
+    mean, ess = weigh(np.full(MAX_PARTICLES, level), np.empty(MAX_PARTICLES, np.int64))
+    assert (mean, ess) == pytest.approx((level, MAX_PARTICLES))
 
 
 @pytest.mark.parametrize("weights", [[5], [0, 0, 9], [9, 0, 0], [1, 0, 7, 0, 0, 2, 30, 0]])
