@@ -1,0 +1,218 @@
+"""The power of the streak test and of the score test, on the user's own schedule."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+from hothand._core.checks import require_columns, require_count
+from hothand._core.random import Seed
+from hothand.form._families import BERNOULLI, FAMILIES
+from hothand.form._inference import ScoreStatistic
+from hothand.form._model import FormModel
+from hothand.form._regression import regress
+from hothand.form._rows import prepare_rows
+from hothand.form._score import persistence_scores
+from hothand.power._schedule import Schedule, five_attempts
+from hothand.power._study import PowerResult, Study
+from hothand.streaks._centred import centred
+from hothand.streaks._shots import MAX_K, Shots, arrange, ratio
+from hothand.streaks._shuffled import _share_kept
+
+_UNTESTABLE = -1e6  # The statistic of a data set with no streak to test: it never rejects.
+_MANY_ROWS = 20_000
+
+
+def streak_power(
+    shots: pd.DataFrame,
+    k: int = 1,
+    *,
+    form: str = "drift",
+    half_life: float | None = None,
+    hot_share: float = 0.5,
+    sizes: ArrayLike | None = None,
+    level: float = 0.05,
+    power: float = 0.8,
+    n_resamples: int = 199,
+    rng: Seed = None,
+    probability: str | None = None,
+    within: str | None = None,
+    player: str | None = "player",
+    game: str | None = "game",
+    outcome: str = "made",
+    time: str | None = "minute",
+) -> PowerResult:
+    """Find how large a hot hand the pooled `streak_test` could see in these shots.
+
+    The shots keep their players, games and times. Their outcomes are simulated from each player's
+    make rate, or from `probability`, plus form that starts afresh each game. For the power of one
+    player's test, pass that player's shots.
+
+    Parameters
+    ----------
+    shots : DataFrame
+        One row a shot.
+    k : int
+        The streak length.
+    form : {"drift", "switch"}
+        Form drifts as a Gaussian process, or switches between a hot state and a cold one.
+    half_life : float, optional
+        The time in which the correlation of form halves, in the units of `time`, or in shots if
+        there is no clock. By default, the time that five shots take. ``inf`` gives good and bad
+        nights.
+    hot_share : float
+        The share of the time that a switch spends hot.
+    sizes : array_like, optional
+        Where to work out the power: what one SD of form adds to the make probability.
+    level, power : float
+        The level of the one-sided test, and the power that counts as detecting.
+    n_resamples : int
+        Simulations for the critical value and for each size, at most 20,000.
+    rng : int or numpy.random.Generator, optional
+        The source of randomness.
+    probability, within, player, game, outcome, time : str, optional
+        As for `streak_test`.
+
+    Returns
+    -------
+    PowerResult
+
+    Examples
+    --------
+    >>> import hothand as hh, numpy as np, pandas as pd
+    >>> shots = pd.DataFrame({"player": "Ann", "game": np.arange(1600) // 20, "made": [0, 1] * 800})
+    >>> hh.streak_power(shots, rng=0).detectable > 0.1  # a season hides 10 points of form
+    True
+    """
+    require_columns(shots, [outcome])
+    require_count("k", k, high=MAX_K)
+    within = within or ("game" if probability is None else "player")
+    columns = {"player": player, "game": game, "time": time, "probability": probability}
+    data = arrange(shots, outcome=outcome, within=within, **columns)
+    if not len(data.made):
+        raise ValueError("No shot has a known outcome.")
+    chance = data.probability
+    if probability is None:
+        n = np.diff(data.groups[data.first])
+        chance = np.repeat(ratio(data.by_player(data.makes()), n), n)
+
+    # Form follows the clock through each game, and through any blank that breaks a streak.
+    by = [name for name in (player, game, game and "season") if name is not None and name in shots]
+    clock = time if time in shots and shots[time].notna().any() else None
+    rows = prepare_rows("y ~ 1", shots[[*by, *filter(None, [clock])]].assign(y=0), clock, by)
+    place = np.argsort(rows.order)[data.order]
+    eta, known = np.zeros(len(shots)), np.zeros(len(shots), dtype=bool)
+    eta[place], known[place] = special.logit(np.clip(chance, 1e-12, 1 - 1e-12)), True
+    gaps = rows.gaps[rows.gap_index]
+    half_life = five_attempts(gaps) if half_life is None else half_life
+    schedule = Schedule(FAMILIES["bernoulli"], eta, 0.0, gaps, known, form, half_life, hot_share)
+
+    def statistic(y: np.ndarray) -> float:
+        return _pooled_statistic(replace(data, made=y[place].astype(np.uint8)), np.array([k]))
+
+    def frame(y: np.ndarray) -> pd.DataFrame:
+        return shots.assign(**{outcome: rows.unsort(y.astype(int) if known.all() else y)})
+
+    name = f"Streak test with k = {k}"
+    study = Study(name, schedule, statistic, frame, level, power, n_resamples, rng)
+    return study.result(schedule, sizes)
+
+
+def _pooled_statistic(shots: Shots, ks: np.ndarray) -> float:
+    """Return what the league's p-value is worked out from."""
+    tally = shots.tally(ks)
+    if len(shots.probability):
+        value = -special.ndtri(centred(shots, ks, tally).hot[0, -1].clip(1e-300, 1 - 1e-15))
+    else:
+        streaks, hits = shots.by_player(tally[1:])
+        _, rate, kept = _share_kept(shots, ks, tally[0])
+        tested = kept > 0
+        value = ratio((hits - rate * streaks)[tested].sum(), (kept * streaks)[tested].sum())
+    return float(value) if np.isfinite(value) else _UNTESTABLE
+
+
+def score_power(
+    model: FormModel,
+    *,
+    form: str = "drift",
+    half_life: float | None = None,
+    hot_share: float = 0.5,
+    sizes: ArrayLike | None = None,
+    level: float = 0.05,
+    power: float = 0.8,
+    n_resamples: int = 199,
+    rng: Seed = None,
+) -> PowerResult:
+    """Find how large a hot hand `score_test` could see in a model's data.
+
+    The rows keep their covariates and times. Their outcomes are simulated from the regression with
+    no form, plus form that starts afresh in each sequence. The test is not told the half-life.
+    Form comes on top of all the spread that counts already have, so their power errs low.
+
+    Parameters
+    ----------
+    model : FormModel
+        As for `score_test`. Counts are always simulated and tested as negative binomial, because
+        a Poisson model would understate their noise and overstate the power.
+    form, hot_share, level, power, n_resamples, rng
+        As for `streak_power`.
+    half_life : float, optional
+        In the model's unit of time. By default, the time that five rows take.
+    sizes : array_like, optional
+        Where to work out the power: what one SD of form adds to the make probability or to the
+        expected count.
+
+    Returns
+    -------
+    PowerResult
+
+    Examples
+    --------
+    >>> import hothand as hh, numpy as np, pandas as pd
+    >>> games = pd.DataFrame({"runs": np.random.default_rng(0).negative_binomial(4, 0.47, 162)})
+    >>> model = hh.FormModel("runs ~ 1", games, family="negative_binomial", process="ar1")
+    >>> hh.score_power(model, n_resamples=99, rng=0).detectable > 1  # more than a run a game
+    True
+    """
+    if not isinstance(model, FormModel):
+        raise TypeError(f"Expected a FormModel, not {type(model).__name__}.")
+    if model.family == "poisson":
+        model = model.replace(family="negative_binomial")
+    problem, rows = model.problem, model.rows
+    statistic = ScoreStatistic(problem)
+    null = model.replace(process="none")
+    point = null.problem.point(null.fit().params)
+    eta, gaps, known = problem.predictor(point.beta), rows.gaps[rows.gap_index], ~np.isnan(rows.y)
+    half_life = five_attempts(gaps) if half_life is None else half_life
+    schedule = Schedule(problem.family, eta, point.alpha, gaps, known, form, half_life, hot_share)
+    quick = problem.family.code == BERNOULLI and known.sum() >= _MANY_ROWS
+    scores = _one_step_scores(statistic) if quick else statistic.scores
+
+    def frame(y: np.ndarray) -> pd.DataFrame:
+        return model._with_outcomes(y).data
+
+    settings = level, power, n_resamples, rng
+    study = Study("Score test", schedule, scores, frame, *settings, reduce=statistic.largest)
+    return study.result(schedule, sizes)
+
+
+def _one_step_scores(statistic: ScoreStatistic) -> Callable[[np.ndarray], np.ndarray]:
+    """Stand in for `statistic.scores` on many makes and misses, at a third of the cost.
+
+    The regression of simulated outcomes is so near the real one that one Newton step reaches it.
+    """
+    problem, rows = statistic.problem, statistic.problem.rows
+    null, blank = regress(problem), np.isnan(rows.y)
+    chance, information = problem.family.mean(problem.predictor(null.beta)), null.information
+
+    def scores(y: np.ndarray) -> np.ndarray:
+        residuals = y - chance
+        residuals[blank] = 0
+        step = information.step(information.whiten(rows.transposed @ residuals))
+        residuals -= null.weight * (rows.design @ step)
+        return persistence_scores(problem, replace(null, score=residuals), statistic.rates)
+
+    return scores
