@@ -63,7 +63,8 @@ def cornell_shooters(k: int = 3, *, n_resamples: int = 9999, rng: Seed = None) -
         pvalue = (1 + np.sum(null >= raw - 1e-12)) / (1 + len(null))
         rates = made.mean(), after_makes, after_misses
         rows[player] = len(made), *rates, raw, bias, raw - bias, null.std(), pvalue
-    names = "n rate after_makes after_misses raw bias corrected std_error pvalue".split()
+    names = ["n", "rate", "after_makes", "after_misses", "raw", "bias", "corrected"]
+    names += ["std_error", "pvalue"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=names).rename_axis("player")
 
 
