@@ -1,7 +1,9 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import hothand as hh
 from hothand.published._tigers import scorecard, tigers_model
@@ -67,22 +69,39 @@ def test_maxima(model, family, process, fixed, loglik, params):
     assert fit.params[list(params)].to_dict() == pytest.approx(params, abs=1e-3)
 
 
-def test_negative_binomial_peaks_at_a_faint_zigzag_above_the_static_model(model):
-    fit = model.replace(family="negative_binomial").fit()
-    (mu, gamma, phi, sigma, k), games = fit.params, model.data
-    assert phi == pytest.approx(-1, abs=0.02)
-    assert fit.loglik > -396.4575 + 0.2
-
-    # The same value by a plain sum over 801 states, with SciPy's densities.
-    form = np.linspace(-0.8, 0.8, 801)
-    step = stats.norm.pdf(form, phi * form[:, None], sigma) * 0.002
-    mass, loglik = np.eye(801)[400], 0.0
-    for runs, strength in zip(games.runs, games.opponent_strength, strict=True):
-        mean = np.exp(mu + gamma * (strength - 4.6) + form)
-        mass = mass @ step * stats.nbinom.pmf(runs, k, k / (k + mean))
+def brute_force(games, mu, gamma, phi, sigma, k):
+    """The negative binomial's log-likelihood by a plain sum over states, with SciPy's densities."""
+    spread = sigma * np.sqrt(np.sum(phi ** (2 * np.arange(len(games)))))
+    form = sigma * np.arange(-np.ceil(7 * spread / sigma), np.ceil(7 * spread / sigma) + 1)
+    step = stats.norm.pdf(form, phi * form[:, None], sigma) * sigma
+    mean = np.exp(mu + gamma * (games.opponent_strength.to_numpy()[:, None] - 4.6) + form)
+    mass, loglik = (form == 0).astype(float), 0.0
+    for density in stats.nbinom.pmf(games.runs.to_numpy()[:, None], k, k / (k + mean)):
+        mass = mass @ step * density
         loglik += np.log(mass.sum())
         mass /= mass.sum()
-    assert fit.loglik == pytest.approx(loglik, abs=1e-3)
+    return loglik
+
+
+def test_negative_binomial_peaks_at_a_faint_zigzag_above_the_static_model(model):
+    fit, games = model.replace(family="negative_binomial").fit(), model.data
+    mu, gamma, _, _, k = fit.params
+    assert fit.loglik == pytest.approx(brute_force(games, *fit.params), abs=1e-4)
+    assert brute_force(games, 1.4515, 0.0741, 0, 1e-6, 2.776) == pytest.approx(-396.4575, abs=1e-4)
+
+    # A scan of the whole range, then a climb from its best point, end where the fit does.
+    scan = itertools.product(np.sin(np.linspace(-1, 1, 21) * np.pi / 2), [0.002, 0.01, 0.05, 0.2])
+    best = max(scan, key=lambda point: brute_force(games, mu, gamma, *point, k))
+    unit = np.array([1, 1, 1, 0.01, 10])
+    peak = optimize.minimize(
+        lambda x: -brute_force(games, *(unit * x)),
+        np.array([1.4, 0.1, *best, 3]) / unit,
+        bounds=[(1, 2), (-1, 1), (-1, 1), (0.01, 50), (0.1, 1)],
+    )
+    assert -peak.fun == pytest.approx(-396.248, abs=1e-3)
+    assert fit.loglik == pytest.approx(-peak.fun, abs=1e-3)
+    assert fit.params.to_numpy() == pytest.approx(unit * peak.x, rel=0.01)
+    assert (fit.params.phi, fit.boundary) == (-1, ("phi",))
 
 
 def test_the_reports_search_stalls_from_its_start_and_succeeds_from_a_larger_sigma(model):
