@@ -51,7 +51,8 @@ def _holds_shots(table: Table) -> bool:
     elif table.matches(f"{_outcomes.CLEAR_NAMES} eventmsgtype"):
         return True
     elif not any(_outcomes.looks_like_outcomes(table.rows[column]) for column in outcomes):
-        return False
+        if not table.matches("player playername shooter"):  # whose points may be a shot's
+            return False
     elif table.matches("player playername shooter period quarter"):
         return True
     raise ValueError(

@@ -52,7 +52,7 @@ class Reading(Result):
         if self.outcomes:
             meanings = [f"{value!r} is a {kind}" for value, kind in self.outcomes.items()]
             blocks.append(f"Outcomes: {', '.join(meanings)}.")
-        blocks.append(" ".join([self.order, *self.assumed]))
+        blocks += [self.order, " ".join(self.assumed)][: 1 + bool(self.assumed)]
         for reason, rows in self.left_out.groupby(self.left_out, observed=True):
             some = ", ".join(map(str, rows.index[:6])) + (", ..." if len(rows) > 6 else "")
             count = "row" if len(rows) == 1 else f"{len(rows):,} rows:"
@@ -102,6 +102,9 @@ def finish(table: Table, tidy: dict[str, object], order: np.ndarray) -> pd.DataF
     frame = pd.concat([pd.DataFrame(tidy, copy=False), others], axis=1)
     frame = frame.take(order).reset_index(drop=True)
     fields = ("source", "columns", "outcomes", "order", "assumed", "left_out")
+    table.columns = {
+        role: [name.replace("\0", ".") for name in names] for role, names in table.columns.items()
+    }
     # As text, the record costs nothing when pandas copies it, and survives `to_parquet`.
     frame.attrs = {RECORD: json.dumps({name: getattr(table, name) for name in fields})}
     return frame

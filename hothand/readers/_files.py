@@ -3,8 +3,6 @@
 import csv
 import io
 import zipfile
-from collections.abc import Callable
-from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
@@ -22,8 +20,9 @@ MAX_CELLS = 200_000_000
 MAX_BYTES = 1_000_000_000
 HEAD = 50  # the rows in which the separator and the header are looked for
 
-# Central European text differs from Western in too few letters to be told from it.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "cp932", "gb18030"]
+# A list of names is too little text to tell one Windows code page from another.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_BROKEN = (zipfile.BadZipFile, CalamineError, csv.Error, clevercsv.Error, pd.errors.ParserError)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".tab", ".txt")
@@ -46,8 +45,8 @@ def require_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
 
 def open_sheets(
     path: Path, sheet: str | None, encoding: str | None
-) -> tuple[dict[str, pd.DataFrame], str]:
-    """Read a file's tables, by name, and say what kind of file it was.
+) -> tuple[dict[str, pd.DataFrame], str, str]:
+    """Read a file's tables, by name, and say what kind of file it was and what separates cells.
 
     Parquet keeps its names and types. The rest come as text with numbered columns, header
     included, and are indexed by the row number that a spreadsheet would show.
@@ -55,52 +54,50 @@ def open_sheets(
     require_size(size=path.stat().st_size)
     suffix = path.suffix.lower()
     try:
-        if suffix != ".zip" and not (suffix in _WORKBOOKS and zipfile.is_zipfile(path)):
-            return _open(path.name, path.read_bytes, sheet, encoding)
-        with zipfile.ZipFile(path) as archive:  # a modern workbook is a zip too
-            require_size(size=sum(member.file_size for member in archive.infolist()))
-            if suffix != ".zip":
-                return _open(path.name, path.read_bytes, sheet, encoding)
-            names = [
-                name
-                for name in archive.namelist()
-                if name.lower().endswith(_TEXT) and not PurePosixPath(name).name.startswith(".")
-            ]
-            if not names:
-                raise ValueError(f"{path.name} holds no CSV or TSV file.")
-            if sheet not in names and (sheet is not None or len(names) > 1):
-                raise ValueError(f"{path.name} holds {names[:10]}. Name one of them with sheet=.")
-            name = sheet or names[0]
-            return _open(name, partial(archive.read, name), None, encoding)
+        if suffix in _PARQUET:
+            return {path.name: _parquet(path)}, "Parquet", ""
+        if suffix in _WORKBOOKS:
+            return _workbook(path, sheet), "a sheet of a workbook", ""
+        name, data = _unzip(path, sheet) if suffix == ".zip" else (path.name, path.read_bytes())
+        grid, encoding, separator = _text(name, data, encoding)
+        return {name: grid}, f"{encoding} text separated by {separator!r}", separator
     except UnicodeError as error:
         raise ValueError(f"{path.name}: {error}. Name its encoding with encoding=.") from None
-    except (zipfile.BadZipFile, CalamineError, csv.Error, pd.errors.ParserError) as error:
+    except _BROKEN as error:
         raise ValueError(f"{path.name} cannot be read as a table: {error}") from None
 
 
-def _open(
-    name: str, read: Callable[[], bytes], sheet: str | None, encoding: str | None
-) -> tuple[dict[str, pd.DataFrame], str]:
-    data = read()
-    if name.lower().endswith(_PARQUET):
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+def _parquet(path: Path) -> pd.DataFrame:
+    with pyarrow.parquet.ParquetFile(path) as file:
         require_size(rows=file.metadata.num_rows, columns=file.metadata.num_columns)
-        return {name: file.read(use_pandas_metadata=True).to_pandas()}, "Parquet"
-    if name.lower().endswith(_WORKBOOKS):
-        with pd.ExcelFile(io.BytesIO(data), engine="calamine") as book:
-            if sheet is not None and sheet not in book.sheet_names:
-                raise ValueError(f"sheet= must be one of {book.sheet_names}, not {sheet!r}.")
-            names = book.sheet_names if sheet is None else [sheet]
-            return {title: _sheet(book, title) for title in names}, "a sheet of a workbook"
-    require_size(rows=max(data.count(b"\n"), data.count(b"\r")) - 1)
-    encoding = (
-        encoding
-        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-    )
-    if encoding is None:
-        raise ValueError(f"{name} is not CSV, TSV, zipped CSV, Excel or Parquet.")
-    grid, separator = _text(data, encoding)
-    return {name: grid}, f"{encoding} text separated by {separator!r}"
+        return file.read(use_pandas_metadata=True).to_pandas()
+
+
+def _unzip(path: Path, sheet: str | None) -> tuple[str, bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [
+            name
+            for name in archive.namelist()
+            if name.lower().endswith(_TEXT) and not PurePosixPath(name).name.startswith(".")
+        ]
+        if not names:
+            raise ValueError(f"{path.name} holds no CSV or TSV file.")
+        if sheet not in names and (sheet is not None or len(names) > 1):
+            raise ValueError(f"{path.name} holds {names[:10]}. Name one of them with sheet=.")
+        name = sheet or names[0]
+        require_size(size=archive.getinfo(name).file_size)
+        return name, archive.read(name)
+
+
+def _workbook(path: Path, sheet: str | None) -> dict[str, pd.DataFrame]:
+    if zipfile.is_zipfile(path):  # as every modern workbook is
+        with zipfile.ZipFile(path) as archive:
+            require_size(size=sum(member.file_size for member in archive.infolist()))
+    with pd.ExcelFile(path, engine="calamine") as book:
+        if sheet is not None and sheet not in book.sheet_names:
+            raise ValueError(f"sheet= must be one of {book.sheet_names}, not {sheet!r}.")
+        names = book.sheet_names if sheet is None else [sheet]
+        return {title: _sheet(book, title) for title in names}
 
 
 def _sheet(book: pd.ExcelFile, title: str) -> pd.DataFrame:
@@ -109,14 +106,24 @@ def _sheet(book: pd.ExcelFile, title: str) -> pd.DataFrame:
     return grid.set_axis(grid.index + 1)
 
 
-def _text(data: bytes, encoding: str) -> tuple[pd.DataFrame, str]:
-    head = list(islice(io.TextIOWrapper(io.BytesIO(data[:200_000]), encoding, "ignore"), HEAD))
+def _text(name: str, data: bytes, encoding: str | None) -> tuple[pd.DataFrame, str, str]:
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    require_size(rows=lines - 1)
+    encoding = (
+        encoding
+        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
+    if encoding is None:
+        raise ValueError(
+            f"{name} is not CSV, TSV, zipped CSV, Excel or Parquet. If it is text, pass encoding=."
+        )
+    head = list(islice(io.TextIOWrapper(io.BytesIO(data), encoding), HEAD))
     dialect = clevercsv.Sniffer().sniff("".join(head)[:10_000], delimiters=",;\t|")
     separator = getattr(dialect, "delimiter", "") or ","
     width = max(map(len, csv.reader(head, delimiter=separator)), default=0)
-    require_size(rows=data.count(b"\n") - 1, columns=width)
+    require_size(rows=lines - 1, columns=width)
     if not width:
-        return pd.DataFrame(), separator
+        return pd.DataFrame(), encoding, separator
     chunks = pd.read_csv(
         io.BytesIO(data),
         sep=separator,
@@ -131,7 +138,7 @@ def _text(data: bytes, encoding: str) -> tuple[pd.DataFrame, str]:
     )
     pieces = [[_categories(chunk[i]) for i in range(width)] for chunk in chunks]
     grid = pd.DataFrame({i: union_categoricals([p.pop(0) for p in pieces]) for i in range(width)})
-    return grid.set_axis(grid.index + 1), separator
+    return grid.set_axis(grid.index + 1), encoding, separator
 
 
 def _categories(cells: pd.Series) -> pd.Categorical:

@@ -1,24 +1,28 @@
 """Read a file of game scores."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
 from ..datasets._parsers import parse_game_log
+from ._doubts import require_one
 from ._explain import finish
 from ._table import Column, Columns, Source, Table, distinct, key, open_table
 from ._timing import steps, trend
 from ._values import DATES, SEASONS, dates, identities, labels, numbers, whole
 
-_TEAMS = "team|tm teamname club squad|teamid"
+_TEAMS = "team|tm teamname club squad|teamid|player playername batter"
 _RUNS = "runs|r runsscored runsfor rs goals goalsfor gf goalsscored|points pts pointsfor|score"
 _NUMBERS = "game|gmno gameno gamenumber gamenum match matchno|week round matchday"
-_HOSTS = "hometeam home hometeamname host"
-_VISITORS = "awayteam away awayteamname visitor visitorteam visitingteam"
-_HOST_RUNS = "homescore homeruns homegoals homepoints homepts fthg scorehome"
-_VISITOR_RUNS = "awayscore awayruns awaygoals awaypoints awaypts ftag scoreaway visitorscore"
+_HOSTS = "hometeam home hometeamname homeneutral host team1"
+_VISITORS = "awayteam away awayteamname visitor visitorneutral visitorteam visitingteam team2"
+_HOST_RUNS = "homescore homeruns homegoals homepoints homepts fthg scorehome score1"
+_VISITOR_RUNS = "awayscore awayruns awaygoals awaypoints awaypts ftag scoreaway visitorscore score2"
 _SIDES = [_HOSTS, _VISITORS, _HOST_RUNS, _VISITOR_RUNS]
 SCORES = f"{_RUNS} {_HOST_RUNS}".replace("|", " ")
 USUAL = "|".join([SCORES, _TEAMS, _NUMBERS, DATES, "hometeam awayteam", _VISITOR_RUNS])
+NO_CALENDAR = "There is no full date or game number, so the rows are taken to be in time order."
 _BREAK = np.timedelta64(90, "D")  # a longer gap between a team's games starts a new season
 
 
@@ -90,7 +94,14 @@ def read_games(
     bad = bad | (scores < 0) | (scores > 1e6) | (scores != scores.round()) & ~np.isnan(scores)
     if bad.any() or np.isnan(scores).all():
         problem = "which are not counts of runs or goals. Name another column with runs=."
-        table.refuse(column, bad if bad.any() else ~bad, problem)
+        bad = bad if bad.any() else ~bad
+        if sides:  # name the user's column, and not ours
+            side = 1 - table.rows["at_home"].to_numpy()
+            column, bad = sides["runs"][side[bad][0]], bad & (side == side[bad][0])
+        table.refuse(column, bad, problem)
+    if len(scores) > 10 and scores[-1] == np.nansum(scores[:-1]) > 3 * np.nanmax(scores[:-1]):
+        table.leave_out(np.arange(len(scores)) == len(scores) - 1, "a total")
+        scores = scores[:-1]
 
     teams = _teams(table, team)  # type: ignore[arg-type]
     day_column = table.find("date", date, DATES)
@@ -98,6 +109,8 @@ def read_games(
     season_column = table.find("season", season, SEASONS)
     seasons = labels(table, season_column, "season") if season_column else None
     order = _game_order(table, game, teams, seasons, stamps)
+    if team is None:
+        _require_all_teams_found(table, teams, stamps)
     if seasons is None and season is None and stamps is not None:
         seasons = _seasons_from_breaks(table, teams, stamps, order)
 
@@ -127,7 +140,7 @@ def is_game_log(table: Table) -> bool:
 
 def _two_sides(table: Table, team: Columns, runs: Columns) -> dict[str, list[str]]:
     """Split rows that hold both sides into two. Return the columns that were used, if any."""
-    if runs is None and table.matches(_RUNS):
+    if runs is None and table.matches(_RUNS) and (team or table.matches(_TEAMS)):
         return {}
     used = {}
     for role, given, usual in [("team", team, _SIDES[:2]), ("runs", runs, _SIDES[2:])]:
@@ -135,6 +148,11 @@ def _two_sides(table: Table, team: Columns, runs: Columns) -> dict[str, list[str
             used[role] = [name for names in usual for name in table.matches(names)[:1]]
         else:
             used[role] = table.named(role, given) if given else []
+    if runs is None and not used["runs"]:  # as in "Visitor, PTS, Home, PTS"
+        after = dict(pairwise(table.rows.columns))
+        beside = [after[column] for column in used["team"] if column in after]
+        if len({column.split("\0")[0] for column in beside}) == 1:
+            used["runs"] = beside
     if [len(columns) for columns in used.values()] != [2, 2]:
         return {}
     rows = table.rows
@@ -162,6 +180,17 @@ def _teams(table: Table, given: Column) -> pd.Categorical:
     return identities(table, column, ids[0] if ids else None, "team")
 
 
+def _require_all_teams_found(
+    table: Table, teams: pd.Categorical, stamps: np.ndarray | None
+) -> None:
+    """Raise if the scores of several teams, or players, could have been taken for one's."""
+    if stamps is None and "game" in table.columns:
+        return  # a number that came twice has been refused
+    again = pd.DataFrame({"team": teams.codes, "date": stamps}).duplicated()
+    if again.mean() > 0.25:  # more than doubleheaders explain
+        require_one(table, "team")
+
+
 def _game_order(
     table: Table,
     given: Column,
@@ -183,7 +212,9 @@ def _game_order(
             number = parts[1].astype(float).to_numpy()[codes] if parts[0].nunique() == 1 else number
         if stamps is None:
             again = pd.DataFrame({**levels, "number": number}).duplicated() & np.isfinite(number)
-            if again.any() and key(column) not in ("week", "round"):
+            if key(column) in ("week", "round"):  # which may hold several games in a row
+                again &= steps(number, teams.codes) != 0
+            if again.any():
                 problem = "twice for one team. Pass team=, season= or date= to tell them apart."
                 table.refuse(column, again, problem)
             if np.isnan(number).any() and np.isfinite(number).any():
@@ -203,9 +234,22 @@ def _game_order(
         else "Ties keep their order."
     )
     if clock is None:
-        table.assumed.append("There is no date or game number, so the rows are taken as in order.")
+        if "date" in table.columns:
+            _require_calendar_order(table, teams)
+        table.assumed.append(NO_CALENDAR)
     ties = np.arange(len(teams)) * (-1 if backwards else 1)
     return np.lexsort([ties, *reversed(levels.values())])
+
+
+def _require_calendar_order(table: Table, teams: pd.Categorical) -> None:
+    """Raise if dates that have no year, and so cannot be sorted, jump back and forth."""
+    column = table.columns["date"][0]
+    codes, text = distinct(table.rows[column])
+    days = pd.to_datetime(text + " 2000", format="mixed", errors="coerce").dt.dayofyear
+    changes = (steps(days.to_numpy(float)[codes], teams.codes) + 183) % 366 - 183
+    if text.str.contains("[A-Za-z]").all() and not trend(changes) and (changes < 0).any():
+        problem = "which have no year and are out of order. Add the year, or pass date=False."
+        table.refuse(column, changes < 0, problem)
 
 
 def _seasons_from_breaks(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._core.checks import require_choice, require_count
 from ..datasets._parsers import PLAY_BY_PLAY, parse_field_goals, parse_free_throws
+from . import _doubts
 from ._explain import finish
 from ._outcomes import NAMES as OUTCOMES
 from ._outcomes import read_outcomes
@@ -19,10 +20,11 @@ from ._values import DATES, OPPONENTS, SEASONS, counts, dates, identities, joine
 _IDS = "playerid personid shooterid athleteid"
 _PLAYERS = (
     "player|playername shooter shootername nameplayer athlete athletename|"
-    f"name fullname kicker taker server golfer bowler archer batter|{_IDS} sid"
+    f"name fullname kicker taker server thrower golfer bowler archer batter|{_IDS} sid"
 )
 _GAMES = "game|gameid matchid idgame|match gameno gamenumber matchno|session sessionid"
 _NUMBERS = "shotnumber shotno shotnum attempt attemptno attemptnumber|gameeventid eventnum"
+NO_CLOCK = "There is no clock, so the rows are taken to be in time order."
 USUAL = "|".join([f"{OUTCOMES} eventmsgtype", _PLAYERS, _GAMES, _NUMBERS, PERIODS, CLOCKS, DATES])
 
 
@@ -111,13 +113,24 @@ def read_shots(
     day_column = table.find("date", date, DATES)
     stamps, certain = dates(table, day_column, dayfirst) if day_column else (None, False)
     games = _games(table, game, players, stamps, certain)
+    players = _split_namesakes(table, players, games)
     sequence = players.codes.astype(np.int64) * len(games.categories) + games.codes
     number = counts(table, "order", order, _NUMBERS)
     stage = read_periods(table, period, periods)
     rules = Rules(clock, period_minutes, overtime_minutes, periods)
     minutes = read_minutes(table, time, stage, rules, sequence, number)
+    position = minutes if number is None else number
+    if player is None and "player" not in table.columns:
+        _doubts.require_one(table, "player")
     if game is None and table.columns.get("game", [day_column])[0] == day_column:
-        _require_no_restart(table, minutes if number is None else number, players, sequence)
+        if position is not None:
+            _doubts.require_no_restart(table, position, players, sequence)
+        if day_column is None:
+            _doubts.require_one_game(table, players)
+    if minutes is not None:
+        _doubts.require_no_copies(table, minutes, outcomes, games.codes, sequence)
+    elif number is not None:
+        _doubts.require_numbered_once(table, number, stage, sequence)
     if game is not None and minutes is not None and stamps is not None and _whole_days(stamps):
         days = pd.Series(stamps).groupby(sequence)  # the user's "game" may last several days
         minutes += (stamps - days.transform("min").to_numpy()) / np.timedelta64(1, "m")
@@ -142,6 +155,8 @@ def as_source(source: Source | Sequence[object]) -> Source:
     if bare and not (0 < len(bare[0]) < 200 and Path(bare[0]).is_file()):
         source = list(re.sub(r"[,\s]", "", bare[0]))
     if isinstance(source, list | tuple | np.ndarray | pd.Series):
+        if np.ndim(source) != 1:
+            raise ValueError("Outcomes must be one sequence. Put a table in a DataFrame.")
         return pd.DataFrame({"outcome": np.asarray(source)})
     return source  # type: ignore[return-value]
 
@@ -155,8 +170,9 @@ def _play_by_play(table: Table, free_throws: bool) -> bool:
         table.leave_out(~text.str.lower().isin(["1", "1.0", "true"]).to_numpy(bool)[codes], reason)
     if "eventmsgtype" not in found or "minute" in found:
         return False
-    raw = pd.DataFrame({name: table.rows[table.named("", name)[0]] for name in PLAY_BY_PLAY})
-    del table.columns[""]
+    if missing := [name for name in PLAY_BY_PLAY if key(name) not in found]:
+        raise ValueError(f"This looks like NBA play-by-play, but it lacks the columns {missing}.")
+    raw = pd.DataFrame({name: table.rows[found[key(name)]] for name in PLAY_BY_PLAY})
     raw["PCTIMESTRING"] = read_clock(table, [found["pctimestring"]], 3600)[0]
     shots = (parse_free_throws if free_throws else parse_field_goals)(raw.astype(object))
     if shots.empty:
@@ -223,27 +239,21 @@ def _whole_days(stamps: np.ndarray) -> bool:
     return bool((stamps == stamps.astype("datetime64[D]")).all())
 
 
-def _require_no_restart(
-    table: Table, position: np.ndarray | None, players: pd.Categorical, sequence: np.ndarray
-) -> None:
-    """Raise if, in rows that are otherwise in order, a player's game ends and starts again."""
-    if position is None:
-        return
-    changes = steps(position, sequence)
-    changes = changes * np.sign(np.nansum(np.sign(changes)))  # the source may run backwards
-    values = pd.Series(position).groupby(sequence)
-    span = (values.transform("max") - values.transform("min")).to_numpy()
-    again = (changes < -span / 2) & (steps(sequence, players.codes) == 0)
-    in_order = (changes > 0).sum() >= max(3 * (changes < 0).sum(), 4)
-    game_by_game = (steps(sequence, players.codes) != 0).sum() == values.ngroups
-    if again.any() and in_order and game_by_game:
-        date = table.columns.get("date", [""])[0]
-        table.refuse(
-            date or table.columns.get("order", table.columns.get("time", []))[0],
-            again,
-            "where a player's shots start again, as in another game. Name the columns that tell "
-            f"games apart with game=, or pass game={date or False!r} if this is one game.",
-        )
+def _split_namesakes(
+    table: Table, players: pd.Categorical, games: pd.Categorical
+) -> pd.Categorical:
+    """Tell apart two who share a name or a shirt number, and shoot for two teams in one game."""
+    found = table.matches("team teamname squad club")[:1]
+    if not found or "game" not in table.columns or table.rows[found[0]].isna().any():
+        return players
+    teams = labels(table, found[0], "team")
+    first = pd.Series(teams.codes).groupby([players.codes, games.codes]).transform("first")
+    shared = np.isin(players.codes, players.codes[first != teams.codes])
+    if not shared.any():
+        return players
+    table.assumed.append(f"Namesakes are told apart by {found[0]!r}.")
+    names = pd.Series(players).astype(str)
+    return pd.Categorical(names.mask(shared, names + " (" + pd.Series(teams).astype(str) + ")"))
 
 
 def _time_order(
@@ -269,7 +279,7 @@ def _time_order(
     ties = np.arange(len(games)) * (-1 if backwards else 1)
     rest = "The source runs backwards, so ties are reversed." if backwards else ""
     if "time" not in known and "order" not in known:
-        rest = rest or "There is no clock, so the rows are taken to be in time order."
+        rest = rest or NO_CLOCK
         table.assumed.append(rest)
         rest = ""
     else:

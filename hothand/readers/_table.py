@@ -24,11 +24,14 @@ def key(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold().replace("#", "no"))
 
 
-def distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """Return a code for each cell and the distinct cells as trimmed text, blanks as ``""``."""
+def distinct(cells: pd.Series, form: str = "NFKC") -> tuple[np.ndarray, pd.Series]:
+    """Return a code for each cell and the distinct cells as trimmed text, blanks as ``""``.
+
+    The default Unicode `form` makes no-break spaces and full-width digits plain.
+    """
     codes, values = pd.factorize(cells, use_na_sentinel=False)
     text = pd.Series(np.asarray(values.astype(object)), dtype="string")
-    return codes, text.fillna("").str.strip()
+    return codes, text.fillna("").str.normalize(form).str.strip()
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Table:
     rows: pd.DataFrame
     source: str
     typed: bool = False  # a frame or Parquet, whose columns already have their types
+    separator: str = ""
     columns: dict[str, list[str]] = field(default_factory=dict)
     outcomes: dict[str, str] = field(default_factory=dict)
     order: str = ""
@@ -46,18 +50,25 @@ class Table:
 
     @cached_property
     def decimal(self) -> str | None:
-        """The decimal mark that the table's numbers show, or None if they show none or both."""
+        """The decimal mark that the numbers show, or else that which goes with the separator."""
         head = self.rows.head(500).to_numpy(object).ravel()
         cells = pd.Series(list({cell for cell in head if isinstance(cell, str)}), dtype="string")
         clear = r"-?(0[{0}]\d+|\d+[{0}](\d\d?|\d{{4,}})) ?%?"  # 1,234 could be either
         shown = [mark for mark in ".," if cells.str.fullmatch(clear.format(mark)).any()]
-        return shown[0] if len(shown) == 1 else None
+        if shown:
+            return shown[0] if len(shown) == 1 else None
+        return {",": ".", ";": ","}.get(self.separator)
 
     def matches(self, names: str) -> list[str]:
         """List the columns that go by any of the space-separated `names`, best name first."""
         keys = [(column, key(column.split("\0")[0])) for column in self.rows]
         found = [c for name in re.split("[ |]", names) for c, known in keys if known == name]
         return [column for column in found if self.rows[column].notna().any()]
+
+    def unused(self) -> list[str]:
+        """List the columns that fill no role so far."""
+        used = {column for columns in self.columns.values() for column in columns}
+        return [column for column in self.rows if column not in used]
 
     def named(self, role: str, given: str | Sequence[str]) -> list[str]:
         """Return the columns that the user named for `role`, whatever their letter case."""
@@ -79,7 +90,7 @@ class Table:
         if given is not None:
             return None if given is False else self.named(role, [given])[0]
         for rank in names.split("|"):
-            if found := self.matches(rank):
+            if found := [c for c in self.matches(rank) if c not in self.columns.get("runs", [])]:
                 self.columns[role] = [self._one_of(role, found)]
                 return found[0]
         return None
@@ -137,27 +148,27 @@ def open_table(
     needed = _keys(usual.split("|")[0], given[:1])
     if isinstance(source, pd.DataFrame):
         require_size(rows=len(source), columns=source.shape[1])
-        sheets, kind = {"The data frame": source}, "with rows counted from 0"
+        sheets, kind, separator = {"The data frame": source}, "with rows counted from 0", ""
     elif isinstance(source, str | PathLike):
-        sheets, kind = open_sheets(Path(source).expanduser(), sheet, encoding)
+        sheets, kind, separator = open_sheets(Path(source).expanduser(), sheet, encoding)
     else:
         raise TypeError(f"Pass a path or a pandas DataFrame, not {type(source).__name__}.")
     typed = isinstance(source, pd.DataFrame) or kind == "Parquet"
     title = _only_sheet(sheets, needed) if len(sheets) > 1 else next(iter(sheets))
-    table = Table(sheets[title], f"{title} ({kind})", typed)
+    table = Table(sheets[title], f"{title} ({kind})", typed, separator)
     table.leave_out([], "")  # raises if there are no rows
     if typed:
         levels = [n for n in table.rows.index.names if n is not None and n not in table.rows]
         table.rows = table.rows.reset_index(levels or None, drop=not levels).reset_index(drop=True)
         header = [str(name) for name in table.rows]
     else:
-        header = _take_header(table, names, separated="separated" in kind)
+        header = _take_header(table, names)
     # A repeated name is told apart by a suffix that `Table.matches` ignores.
     table.rows = table.rows.set_axis(
         [f"{name}\0{i + 1}" if name in header[:i] else name for i, name in enumerate(header)],
         axis=1,
     )
-    _drop_furniture(table, header)
+    _drop_furniture(table, header, needed)
     return table
 
 
@@ -193,7 +204,7 @@ def _only_sheet(sheets: dict[str, pd.DataFrame], names: set[str]) -> str:
     return tables[0]
 
 
-def _take_header(table: Table, names: set[str], *, separated: bool) -> list[str]:
+def _take_header(table: Table, names: set[str]) -> list[str]:
     """Remove the header and what stands above it, and return the columns' names."""
     position, known = _header_row(table.rows, names)
     cells = ["" if pd.isna(cell) else cell.strip() for cell in table.rows.iloc[position]]
@@ -204,7 +215,7 @@ def _take_header(table: Table, names: set[str], *, separated: bool) -> list[str]
     table.rows = table.rows.iloc[1:]
     width = max((i + 1 for i, cell in enumerate(cells) if cell), default=0)
     beyond = table.rows.iloc[:, width:].notna().any(axis=1)
-    if separated and beyond.any():
+    if table.separator and beyond.any():
         raise ValueError(
             f"Row {beyond.idxmax()} has more cells than the header has names. "
             "Name the last column, or put quotes around any cell that holds the separator."
@@ -212,7 +223,7 @@ def _take_header(table: Table, names: set[str], *, separated: bool) -> list[str]
     return [cell or f"column {i + 1}" for i, cell in enumerate(cells)]
 
 
-def _drop_furniture(table: Table, header: list[str]) -> None:
+def _drop_furniture(table: Table, header: list[str], needed: set[str]) -> None:
     """Leave out empty rows, repeated headers, totals and notes."""
     rows = table.rows
     filled = rows.notna().to_numpy()
@@ -224,23 +235,37 @@ def _drop_furniture(table: Table, header: list[str]) -> None:
         cells = rows.iloc[:, i]
         if cells.dtype.kind == "O" and used[i] and (i < 12 or repeats.any()):
             codes, text = distinct(cells.astype(str) if cells.dtype == object else cells)
-            repeats += (text == name).to_numpy(bool)[codes]
+            text = text.str.casefold()
+            repeats += (text == name.casefold()).to_numpy(bool)[codes]
             if i < 3:
-                words = text.str.fullmatch(r"(?i)((grand|season|team) )?(totals?|sum|average):?")
-                totals |= words.to_numpy(bool)[codes] & (first == i)
+                words = text.str.fullmatch(r"((grand|season|team) |sub)?totals?:?").to_numpy(bool)
+                once = np.bincount(codes) == 1  # Sum is also a surname
+                words = words | (once & text.str.fullmatch("(sum|average):?").to_numpy(bool))
+                totals |= words[codes] & (first == i)
     # In a single column, an empty row between two others is a blank outcome.
     empty = count == 0
     if used.sum() == 1:
         empty &= (count.cumsum() == 0) | (count[::-1].cumsum()[::-1] == 0)
-    reasons = np.select(
-        [
-            empty,
-            (repeats > 1) & (2 * repeats > count),
-            totals,
-            (count == 1) & (first == used.argmax()) & (used.sum() > 2) & (not table.typed),
-        ],
-        [1, 2, 3, 4],
-    )
+    notes = (count == 1) & (first == used.argmax()) & (used.sum() > 2) & ~totals
+    if notes.any():
+        notes = _notes(table, rows.columns[used.argmax()], notes, count > 1, needed)
+    reasons = np.select([empty, (repeats > 1) & (2 * repeats > count), totals, notes], [1, 2, 3, 4])
     for code, reason in enumerate(["empty", "a repeated header", "a total", "a note"], start=1):
         table.leave_out(reasons == code, reason)
         reasons = reasons[reasons != code]
+
+
+def _notes(
+    table: Table, column: str, lone: np.ndarray, fuller: np.ndarray, needed: set[str]
+) -> np.ndarray:
+    """Of the rows with a `lone` cell, in `column`, mark those that are notes and not data."""
+    codes, text = distinct(table.rows[column])
+    words = lone & ~np.isin(codes, codes[fuller])
+    if key(column) in needed:  # an outcome or a score may well stand alone
+        words &= (text.str.len() > 12).to_numpy(bool)[codes]
+    inside = fuller[::-1].cumsum()[::-1] > 0
+    headings = words & inside & text.str.match(r"\D").to_numpy(bool)[codes]
+    if headings.any():
+        problem = "alone in a row, like a heading. Delete the row, or give headings a column."
+        table.refuse(column, headings, problem)
+    return words & ~inside

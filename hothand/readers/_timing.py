@@ -15,7 +15,7 @@ _LEFT = "minutesremaining minutesleft minsleft minleft minsremaining minremainin
 CLOCKS = (
     f"minute|{_LEFT}|gameclock pctimestring timeremaining timeleft remainingtime|clock|"
     "timeelapsed elapsed elapsedtime periodtime timeinperiod|time|timestamp|minutes mins min|"
-    "secondsleft secondsremaining"
+    "secondsleft secondsremaining|seconds"
 )
 
 
@@ -77,6 +77,8 @@ def read_clock(table: Table, columns: list[str], longest: float) -> tuple[np.nda
     codes, text = distinct(cells) if kind == "clock" else (np.zeros(0, int), pd.Series())
     if kind == "number":
         seconds = seconds * (1 if key(columns[0]).startswith("sec") else 60)
+        if not re.search("min|sec|pctime", key(columns[0])) and len(columns) == 1:
+            table.assumed.append(f"The numbers in {columns[0]!r} are taken for minutes.")
     elif cells.dtype.kind == "m":
         seconds = cells.dt.total_seconds().to_numpy()
     elif text.str.contains(r"(?i)\d[-/.]\d+[-/.]\d|[ap]m$").all():
@@ -85,6 +87,12 @@ def read_clock(table: Table, columns: list[str], longest: float) -> tuple[np.nda
         else:
             stamps = np.asarray(dates(table, columns[0], None)[0])
         seconds, kind = (stamps - stamps.min()) / np.timedelta64(1, "s"), "moment"
+    elif text.str.fullmatch(r"\d+['’]?( ?\+ ?\d+['’]?)?").all():
+        # Football's 45+2 comes before its 46.
+        minute, added = text.str.extract(r"(\d+)\D*(\d+)?").astype(float).fillna(0).to_numpy().T
+        seconds, kind = (60 * (minute + added / 100))[codes], "number"
+        if added.any():
+            table.assumed.append("Added time counts in hundredths, so 45+2 is minute 45.02.")
     else:
         # A spreadsheet takes 9:47 for nine hours and 47 minutes, and 34:12 for over a day.
         days = text.str.extract(r"^(\d+) days?,? ")[0].astype(float).fillna(0).to_numpy()
@@ -114,7 +122,9 @@ def _direction(
     """Say whether the clock counts "up" or "down", and what shows it."""
     if re.search("remain|left|pctime", key(name)):
         return "down", "its name"
-    if re.search("elapsed|played", key(name)) or key(name) == "minute":
+    if re.search("elapsed|played", key(name)):
+        return "up", "its name"
+    if key(name) == "minute" and period is None:
         return "up", "its name"
     if kind == "number" and period is None and "clock" not in key(name):
         return "up", "its being a number"
@@ -128,6 +138,8 @@ def _direction(
         forwards, rising = trend(turns) or int(number is not None), trend(ticks[turns == 0])
     if forwards and rising:
         return ("up" if forwards == rising else "down"), "the order of the rows"
+    if key(name) == "minute":
+        return "up", "its name"
     if period is not None and (
         key(name) == "gameclock" or str(table.rows[name].iloc[0]).startswith("PT")
     ):
@@ -138,7 +150,8 @@ def _direction(
     table.refuse(
         name,
         np.ones(len(seconds)),
-        f'and nothing shows which way it counts. Pass clock="down" or clock="up".{hint}',
+        f'and nothing shows which way it counts. Pass clock="down" or clock="up", or '
+        f"time=False if it does not time the shots.{hint}",
     )
 
 
@@ -165,14 +178,14 @@ def read_minutes(
         return (seconds - pd.Series(seconds).groupby(sequence).transform("min").to_numpy()) / 60
     if period is not None and rules.clock != "down" and seconds.max() > 60 * rules.period_minutes:
         spans = pd.Series(seconds).groupby(period).agg(["min", "median", "max"]).to_numpy()
-        if len(spans) > 1 and (spans[1:, 0] >= spans[:-1, 1]).all():
+        if len(spans) > 1 and (spans[1:, 0] >= spans[:-1, 1]).all() and spans[-1, 2] > spans[0, 2]:
             # One clock runs through all periods, and in football is put back after added time.
             added = np.append(0, np.maximum(spans[:-1, 2] - spans[1:, 0], 0).cumsum())
             return (seconds + added[np.unique(period, return_inverse=True)[1]]) / 60
     way, sign = rules.clock, "clock="
     if way is None:
         way, sign = _direction(table, name, seconds, period, kind, sequence, number)
-    if (name, way, sign) != ("minute", "up", "its name") and sign != "clock=":
+    if (key(name), way) != ("minute", "up") and sign != "clock=":
         table.assumed.append(f"{name!r} counts {way}, going by {sign}.")
     if period is None:
         if way == "down" and rules.clock is None and not trend(steps(seconds, sequence)):
@@ -186,7 +199,10 @@ def read_minutes(
         (period > rules.periods, rules.overtime_minutes, "overtime_minutes= or periods="),
     ]:
         if (late := rows & (seconds > 60 * length)).any():
-            table.refuse(name, late, f"more than a period of {length:g} minutes. Pass {option}.")
+            problem = f"more than a period of {length:g} minutes. Pass {option}."
+            if kind == "number":
+                problem += ' If these are seconds, name the column "seconds".'
+            table.refuse(name, late, problem)
     table.order = (
         f" The minutes are those of {rules.periods} periods of {rules.period_minutes:g}, "
         f"and overtimes of {rules.overtime_minutes:g}."

@@ -11,21 +11,26 @@ DATES = "date gamedate matchdate dategame|datetime"
 SEASONS = "season|season1|seasonid|year"
 OPPONENTS = "opponent opp vs opponentname matchup"
 BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—", "?", "."]
+_NOT_DATES = "which are not dates like the rest. Mend them, or pass date=False."
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 
 
 def labels(table: Table, column: str, role: str) -> pd.Categorical:
     """Read names or ids. Spellings that differ only in case or spacing are one label."""
-    codes, text = distinct(table.rows[column])
-    if (text == "").any():
+    codes, text = distinct(table.rows[column], "NFC")
+    # "NA" among names is somebody's initials, but among numbers it is a blank.
+    blank = text.str.lower().isin(BLANKS) | text.str.fullmatch(r"#[A-Z/0]+[!?]")
+    if not text[~blank].str.fullmatch(r"[\d.-]+").all():
+        blank = text == ""
+    if blank.any():
         table.refuse(
             column,
-            (text == "").to_numpy(bool)[codes],
+            blank.to_numpy(bool)[codes],
             f"so some rows have no {role}. Fill them in, or name another column with {role}=.",
         )
-    text = text.str.normalize("NFC").str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    text = text.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     text = text.str.replace("[\\s\u00a0]+", " ", regex=True)
-    merged, _ = pd.factorize(text.str.casefold())
+    merged, _ = pd.factorize(text.str.normalize("NFKC").str.casefold().str.replace("’", "'"))
     names = text.groupby(merged).first()
     if names.str.fullmatch(r"0|[1-9]\d{0,17}").all():
         return pd.Categorical(names.astype("int64")).take(merged[codes])
@@ -60,9 +65,7 @@ def identities(table: Table, name: str, number: str | None, role: str) -> pd.Cat
 def _parse(text: pd.Series, decimal: str | None) -> pd.Series:
     """Read text as numbers, with NaN for the rest. ``1,234`` needs the decimal mark."""
     if not (text.str.fullmatch(_PLAIN) | (text == "")).all() or decimal == ",":
-        text = text.str.replace("\u2212", "-").str.replace(
-            "[ \u00a0\u202f](\\d{3}|%)", r"\1", regex=True
-        )
+        text = text.str.replace("\u2212", "-").str.replace(r" (\d{3}|%)", r"\1", regex=True)
         group = {".": ",", ",": "."}.get(decimal or "")
         if group:
             grouped = text.str.fullmatch(rf"-?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d+)?")
@@ -114,7 +117,7 @@ def other_columns(table: Table) -> pd.DataFrame:
         values = cells.array
         if is_label or name.endswith(("Id", "ID")):
             values = pd.Categorical(cells).remove_unused_categories()
-            if not table.typed and cells.notna().all():
+            if not table.typed and not distinct(cells)[1].str.lower().isin(BLANKS).any():
                 values = labels(table, name, name)
         elif not table.typed and cells.dtype.kind == "O":
             # A look at the first rows spares the parsing of long columns of words.
@@ -141,7 +144,9 @@ def dates(table: Table, column: str, dayfirst: bool | None) -> tuple[np.ndarray 
     yearless = text.str.fullmatch(
         r"(?i)([a-z]+,? )?([a-z]{3,}\.? \d\d?|\d\d?[ -][a-z]{3,})( susp)?|\d\d?[/.]\d\d?\.?"
     )
-    if yearless.all():
+    if yearless.mean() > 0.5:
+        if not yearless.all():
+            table.refuse(column, ~yearless.to_numpy(bool)[codes], _NOT_DATES)
         return None, False
     short = text.str.contains(r"^(?:[A-Za-z]+,? )?\d\d?[-/.]\d\d?[-/.]\d\d").to_numpy(bool)
     parts = text[short].str.extract(r"(\d+)([-/.])(\d+)")
@@ -157,8 +162,7 @@ def dates(table: Table, column: str, dayfirst: bool | None) -> tuple[np.ndarray 
         bad = stamps.isna().to_numpy(copy=True)
         bad[short] |= stamps[short].dt.day.to_numpy() != parts[0 if first else 2].astype(int)
         if bad.any():
-            problem = "which are not dates like the rest. Mend them, or pass date=False."
-            table.refuse(column, bad[codes], problem)
+            table.refuse(column, bad[codes], _NOT_DATES)
         readings.append(stamps.to_numpy("datetime64[us]"))
     if (np.argsort(readings[0], kind="stable") != np.argsort(readings[-1], kind="stable")).any():
         problem = "where the day or the month could come first. Pass dayfirst=True or False."

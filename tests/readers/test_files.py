@@ -184,3 +184,27 @@ def test_zip_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
     monkeypatch.setattr(zipfile.ZipFile, "read", None)
     with pytest.raises(ValueError, match="100,005 bytes once unpacked"):
         hh.read_shots(tmp_path / "a.zip")
+
+
+def test_rows_of_data_are_never_taken_for_notes_or_totals(tmp_path):
+    sparse = read(tmp_path, "shot,distance,note\nH,3,first\nM,,\nH,,\nH,9,good\nM,,\n")
+    assert sparse.made.tolist() == [1, 0, 1, 1, 0]
+    shots = read(tmp_path, "player,distance,made\nSum,3,1\nSum,,\nSum,9,0\n")
+    assert shots.made.fillna(-1).tolist() == [1, -1, 0]
+    with pytest.raises(ValueError, match="'Game 2'.*row 3.*heading"):
+        read(tmp_path, "player,distance,made\nAda,3,1\nGame 2\nAda,9,0\n")
+
+
+@pytest.mark.parametrize("text", ['made,cost\n1,"1,200"\n0,950\n', "made;cost\n1;1.200\n0;950\n"])
+def test_thousands_go_with_the_separator(tmp_path, text):
+    assert read(tmp_path, text).cost.tolist() == [1200, 950]
+
+
+def test_a_null_byte_is_a_clear_error(tmp_path):
+    with pytest.raises(ValueError, match="shots.csv"):
+        read(tmp_path, CLEAN.replace("NA,", "NA\0,"))
+
+
+def test_other_code_pages_by_name(tmp_path):
+    (tmp_path / "a.csv").write_bytes("player,made\nDončić,1\nDončić,0\n".encode("cp1250"))
+    assert hh.read_shots(tmp_path / "a.csv", encoding="cp1250").player[0] == "Dončić"

@@ -86,3 +86,26 @@ def test_keywords():
         read(**columns)
     games = read({"team": "Verein", "runs": "Tore", "date": "Tag"}, **columns)
     assert games.runs.tolist() == [2, 1]
+
+
+def test_league_schedule_with_two_columns_of_one_name(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "Date,Visitor/Neutral,PTS,Home/Neutral,PTS,Attend.\n"
+        '"Tue, Oct 24, 2023",Owls,107,Elks,119,900\n"Wed, Oct 25, 2023",Elks,108,Owls,104,800\n'
+    )
+    games = hh.read_games(tmp_path / "a.csv")
+    assert games.groupby("team").runs.agg(list).to_dict() == {
+        "Elks": [119, 108],
+        "Owls": [107, 104],
+    }
+
+
+def test_a_round_named_r_is_not_the_runs():
+    games = read(R=[1], home=["A"], away=["B"], home_score=[3], away_score=[0])
+    assert games.runs.tolist() == [3, 0]
+    with pytest.raises(ValueError, match=r"'away_score' holds \['x'\]"):
+        read(home=["A"], away=["B"], home_score=[3], away_score=["x"])
+
+
+def test_a_total_with_no_label():
+    assert read(runs=[*range(12), 66]).runs.tolist() == list(range(12))

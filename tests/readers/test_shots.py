@@ -228,3 +228,20 @@ def test_play_by_play_version_3():
     )
     assert shots.made.tolist() == [1, 0]
     assert shots.minute.tolist() == pytest.approx([28 / 60, 2])
+
+
+def test_added_time():
+    shots = read(minute=["46", "45+2", "10'", "90+3'"], goal=[1, 0, 0, 1])
+    assert shots.minute.tolist() == pytest.approx([10, 45.02, 46, 90.03])
+
+
+def test_a_column_named_minute_may_count_down():
+    shots = read(period=[1, 1, 1, 2, 2], minute=[11, 5, 2, 10, 3], made=[1, 0, 1, 1, 0])
+    assert shots.minute.tolist() == [1, 7, 10, 14, 21]
+
+
+def test_one_name_typed_two_ways_and_a_game_that_is_no_game():
+    assert read(player=["O'Neil", "O’Neil"], made=[1, 0]).player.nunique() == 1
+    for blank in ["n/a", "#REF!"]:
+        with pytest.raises(ValueError, match="row 1.*no game"):
+            read(game=["1", blank, "1"], made=[1, 0, 1])

@@ -1,0 +1,105 @@
+"""Signs that a table is not what it seems. Each would show up as a false hot hand, so each raises.
+
+Pooled players, merged games and repeated rows all make like outcomes stand together.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ._table import Table, distinct, key
+from ._timing import steps
+from ._values import BLANKS
+
+# Columns with these words in their names describe an attempt, and do not say whose it is.
+_DESCRIPTIVE = (
+    "type|kind|action|event|desc|note|comment|zone|area|range|dist|feet|loc|spot|pos|side|hand|foot"
+    "|body|situation|team|home|away|venue|opp|vs|matchup|defen|keeper|assist|result|outcome|made"
+    "|score|margin|point|pts|period|quarter|qtr|half|time|clock|season|year|date|prob|chance|xg"
+)
+_PERSONAL = "player|shooter|athlete|jersey"
+_FLAGS = [*BLANKS, "true", "false", "yes", "no", "y", "n"]
+
+
+def _repeated_words(cells: pd.Series) -> bool:
+    if cells.dtype.kind != "O" or not isinstance(cells.dropna().head(1).squeeze(), str):
+        return False
+    text = distinct(cells)[1].str.lower()
+    text = text[~text.isin(_FLAGS)]
+    return 1 < len(text) <= len(cells) / 2 and text.str.contains(r"^[^\d.,+-]").all()
+
+
+def require_one(table: Table, role: str) -> None:
+    """With no column for the `role`, player or team, raise if an unused one could be that."""
+    for column in table.unused():
+        cells, name = table.rows[column], key(column)
+        personal = re.search(_PERSONAL, name) and not re.search("defen|assist", name)
+        if (personal and cells.nunique() > 1) or (
+            not re.search(f"{_DESCRIPTIVE}|game|match|day|session", name) and _repeated_words(cells)
+        ):
+            problem = f"which could be {role}s. Name their column with {role}=, or pass "
+            table.refuse(column, cells.notna(), f"{problem}{role}=False if there is one {role}.")
+
+
+def require_one_game(table: Table, players: pd.Categorical) -> None:
+    """With no column for the game, raise if an unused one splits each player's rows in blocks."""
+    for column in table.unused():
+        cells, name = table.rows[column], key(column)
+        if re.search(_DESCRIPTIVE, name) and not re.search("^(opp|vs|matchup)", name):
+            continue
+        codes = pd.factorize(cells.astype(str) if cells.dtype == object else cells)[0]
+        changes = steps(codes, players.codes)
+        blocks = np.count_nonzero(changes)  # a player's first row is NaN, and counts
+        if len(players.categories) < blocks <= len(codes) / 4:
+            problem = "which could be games. Name their column with game=, or pass game=False "
+            table.refuse(column, cells.notna(), problem + "if there is one game.")
+
+
+def require_no_restart(
+    table: Table, position: np.ndarray, players: pd.Categorical, sequence: np.ndarray
+) -> None:
+    """Raise if, in rows that are otherwise in order, a player's game ends and starts again."""
+    changes = steps(position, sequence)
+    changes = changes * np.sign(np.nansum(np.sign(changes)))  # the source may run backwards
+    values = pd.Series(position).groupby(sequence)
+    span = (values.transform("max") - values.transform("min")).to_numpy()
+    again = (changes < -span / 2) & (steps(sequence, players.codes) == 0)
+    in_order = (changes > 0).sum() >= max(3 * (changes < 0).sum(), 4)
+    game_by_game = (steps(sequence, players.codes) != 0).sum() == values.ngroups
+    if again.any() and in_order and game_by_game:
+        date = table.columns.get("date", [""])[0]
+        table.refuse(
+            date or table.columns.get("order", table.columns.get("time", []))[0],
+            again,
+            "where a player's shots start again, as in another game. Name the columns that tell "
+            f"games apart with game=, or pass game={date or False!r} if this is one game.",
+        )
+
+
+def require_numbered_once(
+    table: Table, number: np.ndarray, period: np.ndarray | None, sequence: np.ndarray
+) -> None:
+    """Raise if the numbers that are to order a player's game come round again."""
+    again = pd.DataFrame({"sequence": sequence, "period": period, "number": number}).duplicated()
+    if again.any():
+        problem = (
+            "twice in one player's game. Name the columns that tell games apart with game=, or "
+            "pass order=False to keep the order of the rows."
+        )
+        table.refuse(table.columns["order"][0], again, problem)
+
+
+def require_no_copies(
+    table: Table, minutes: np.ndarray, made: np.ndarray, games: np.ndarray, sequence: np.ndarray
+) -> None:
+    """Raise if every shot of a game is there twice, as when two exports overlap."""
+    shots = pd.DataFrame({"sequence": sequence, "minute": minutes, "made": made})
+    twins = shots.duplicated(keep=False).to_numpy()
+    copied = np.bincount(games, ~twins) == 0
+    if copied.any():  # a few trips to the line can look like that, but not a dozen
+        again = shots.duplicated().to_numpy()
+        again = again & (copied & (np.bincount(games, ~again) >= 12))[games]
+        if again.any():
+            problem = "a second time, as with every shot of that game. Remove the repeated rows."
+            table.refuse(table.columns["time"][0], again, problem)
