@@ -1,6 +1,7 @@
 """Read the data, choose the test that fits it, and say what was done."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,19 @@ from .._core.random import Seed
 from ..power._normal import detectable_effect
 from ..readers._either import read_either
 from ..readers._explain import explain
+from ..readers._games import NO_CALENDAR
+from ..readers._shots import NO_CLOCK
 from ..readers._table import Source, Table
 from ..readers._values import SEASONS, numbers
 from ..streaks._quality import shot_quality
-from ..streaks._test import streak_test
+from ..streaks._test import StreakResult, streak_test
 from ._analysis import LEVEL, Analysis, Terms
 from ._momentum import momentum
 
 _FIELDS = ["n", "effect", "std_error", "low", "high", "pvalue"]
-Findings = tuple[pd.DataFrame, pd.Series, Terms, str]
+_SHUFFLES = 9999
+# The table, the pooled row, the words for them, the method, and what could mislead.
+Findings = tuple[pd.DataFrame, pd.Series, Terms, str, str]
 
 
 def analyse(
@@ -53,8 +58,8 @@ def analyse(
         For shots, as in `streak_test`. The default is "game", or with probabilities "season" if
         there is such a column and otherwise "player".
     n_resamples : int, optional
-        Shuffles or simulations. The default grows with the number of players or teams, so that
-        a p-value can be small enough for one of them to stand out.
+        Shuffles or simulations. The default is 9,999 shuffles or 1,999 simulations, and more
+        where a p-value must be very small for one of many players or teams to stand out.
     rng : int or Generator, default 0
         The source of randomness. It is fixed so that a file always gives the same summary.
     **options
@@ -89,10 +94,12 @@ def analyse(
         found = _test_shots(rows, k or 1, probability, quality, within, n_resamples, rng)
     else:
         found = _test_games(rows, k or 3, n_resamples, rng)
-    table, pooled, terms, method = found
+    table, pooled, terms, method, caveat = found
+    if NO_CLOCK in reading.assumed or NO_CALENDAR in reading.assumed:
+        caveat += " Nothing in the data shows the order, and rows that were sorted can look hot."
     table = table.assign(detectable=detectable_effect(table["std_error"], level=LEVEL / 2))
     table = table[[*_FIELDS, "qvalue", "detectable", "note"]]
-    return Analysis(pooled[_FIELDS].astype(float), table, rows, reading, terms, method)
+    return Analysis(pooled[_FIELDS].astype(float), table, rows, reading, terms, method, caveat)
 
 
 def _columns(shots: pd.DataFrame, role: str, given: str | Sequence[str]) -> list[str]:
@@ -130,27 +137,29 @@ def _test_shots(
 ) -> Findings:
     if quality is not None:
         names = quality if isinstance(quality, str) else ", ".join(quality)
-        probability, difficulty = "shot_quality", f"Difficulty is allowed for, fitted from {names}."
+        probability, caveat = "shot_quality", f"Difficulty is allowed for, as fitted from {names}."
     elif probability is not None:
-        difficulty = f"Difficulty is allowed for, as given in {probability!r}."
+        caveat = f"Difficulty is allowed for, as given in {probability!r}."
     else:
-        difficulty = (
-            "Difficulty is not allowed for, so a player who takes harder shots after a make looks "
-            "cold, and runs of easy shots look hot: probability= or quality= corrects that."
+        caveat = (
+            "Difficulty is not allowed for: harder shots after a make look cold, and runs of easy "
+            "shots look hot. Pass probability= or quality= to correct that."
         )
     if probability is not None and within is None:
         within = next(iter(Table(shots, "The data").matches(SEASONS)), None)
-    players = shots["player"].nunique()
-    result = streak_test(
-        shots,
-        k,
+    test = partial(
+        streak_test,
+        k=k,
         probability=probability,
         within=within,
         alternative="two-sided",
-        n_resamples=n_resamples or max(9999, min(50 * players, 10**11 // len(shots), 10**6)),
         rng=rng,
         time="minute" if shots["minute"].notna().all() else None,
     )
+    result = test(shots, n_resamples=n_resamples or _SHUFFLES)
+    table = result.players
+    if probability is None and n_resamples is None:
+        table = _sharpen(table, shots, test)
     streak = "a make" if k == 1 else f"{k} makes in a row"
     terms = Terms(
         who="player",
@@ -167,14 +176,39 @@ def _test_shots(
     )
     blanks = shots[["made", probability or "made"]].isna().any(axis=1).sum()
     sentences = [
-        f"The data: {_count(len(shots), 'shot')} by {_count(players, 'player')} in "
+        f"The data: {_count(len(shots), 'shot')} by {_count(len(table), 'player')} in "
         f"{_count(shots['game'].nunique(), 'game')}. Streaks start afresh each game.",
         *[f"Blanks, which break a streak and are not counted: {blanks:,}."] * bool(blanks),
         result.null,
-        difficulty,
+        "Effects are corrected for streak selection bias.",
     ]
-    table = result.players.assign(note=result.players["note"].str.replace("k makes", streak))
-    return table, result.league, terms, " ".join(sentences)
+    if table["pvalue"].isna().all():
+        caveat = ""
+        if len(shots) > 1 and not shots.duplicated(["player", "game"]).any():
+            caveat = "Nobody has two shots in a game. Pass game=False to let streaks span games."
+    table = table.assign(note=table["note"].str.replace("k makes", streak))
+    return table, result.league, terms, " ".join(sentences), caveat
+
+
+def _sharpen(
+    table: pd.DataFrame, shots: pd.DataFrame, test: Callable[..., StreakResult]
+) -> pd.DataFrame:
+    """Shuffle again, and longer, for the few players whose p-value is near the smallest possible.
+
+    To stand out alone among a thousand players takes a p-value of 0.00005, which 9,999 shuffles
+    cannot give.
+    """
+    from scipy.stats import false_discovery_control
+
+    tested = table["pvalue"].notna()
+    few = shots[shots["player"].isin(table.index[table["pvalue"] <= 0.002])]
+    n_resamples = min(200 * int(tested.sum()), 10**10 // max(len(few), 1), 10**6)
+    if few.empty or n_resamples <= _SHUFFLES:
+        return table
+    table = table.copy()
+    table.update(test(few, n_resamples=n_resamples).players)
+    table.loc[tested, "qvalue"] = false_discovery_control(table["pvalue"][tested])
+    return table
 
 
 def _test_games(games: pd.DataFrame, k: int, n_resamples: int | None, rng: Seed) -> Findings:
@@ -187,9 +221,9 @@ def _test_games(games: pd.DataFrame, k: int, n_resamples: int | None, rng: Seed)
         rows="games",
         subject="momentum",
         opposite="the opposite of momentum",
-        effect=f"For each run, goal or point a game above its average in its {recent}, a team "
-        "scores {size} {way} in the next",
-        unit="score carried into the next game",
+        effect=f"After averaging one run (or goal, or point) more than usual in its {recent}, a "
+        "team scores {size} {way} than usual in the next",
+        unit="share carried into the next game",
         short_unit="",
         scale=1,
         digits=2,
@@ -198,10 +232,10 @@ def _test_games(games: pd.DataFrame, k: int, n_resamples: int | None, rng: Seed)
     method = (
         f"The data: {_count(games['runs'].count(), 'score')} by {_count(teams, 'team')}. Null: a "
         "team's scores in a season are independent negative binomial counts, so uneven scoring is "
-        "not taken for momentum. Opponents, grounds and line-ups are not allowed for, and a run of "
-        "weak opponents does look like momentum."
+        "not taken for momentum."
     )
-    return table, pooled, terms, method
+    caveat = "Opponents are not allowed for, and a run of weak ones looks like momentum."
+    return table, pooled, terms, method, caveat
 
 
 def _count(number: int, noun: str) -> str:

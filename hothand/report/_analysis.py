@@ -4,6 +4,7 @@ import base64
 import io
 import textwrap
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -73,6 +74,7 @@ class Analysis(Result):
     reading: Reading
     _terms: Terms
     _method: str
+    _caveat: str
 
     @property
     def detectable(self) -> float:
@@ -101,7 +103,8 @@ class Analysis(Result):
         """Return the pooled row, and those with the smallest p-values."""
         tested = self.table.dropna(subset="pvalue")
         rows = tested.nsmallest(_SHOWN, "pvalue").sort_values("effect", ascending=False)
-        rows.index = [textwrap.shorten(str(name), 200)[:40] for name in rows.index]
+        names = [" ".join(str(name).split()) for name in rows.index]
+        rows.index = [name if len(name) <= 40 else f"{name[:24]}…{name[-15:]}" for name in names]
         if len(tested) < 2:
             return rows
         return pd.concat([self.pooled.to_frame(f"All {len(tested):,} together").T, rows])
@@ -126,7 +129,7 @@ class Analysis(Result):
             way="more" if pooled["effect"] >= 0 else "less",
         )
         ends = f"{self._number(pooled['low'])} to {self._number(pooled['high'])}"
-        effect += f" (95% interval {ends}; p-value {pooled['pvalue']:.2g})."
+        effect += f" (95% interval {ends}; p-value {_chance(pooled['pvalue'])})."
         if self.verdict == "too little data":
             effect = f"The effect could be anything from {ends}{terms.short_unit} (95% interval)."
         elif self.verdict == "no evidence":
@@ -154,7 +157,8 @@ class Analysis(Result):
             sentences += [
                 f"Of the {len(tested):,} {who}s tested, {(tested['pvalue'] <= LEVEL).sum():,} "
                 f"had a p-value of 0.05 or less, where luck alone gives up to "
-                f"{LEVEL * len(tested):.1f} on average. With the false-discovery rate held to 5%, "
+                f"{LEVEL * len(tested):.1f} on average. Allowing for so many tests (a 5% "
+                "false-discovery rate), "
                 + (f"these stand out: {' and '.join(found)}." if found else "none stands out."),
                 f"A typical {who}'s own data would need an effect of {self._number(typical, '')}"
                 f"{self._terms.short_unit}."
@@ -162,28 +166,36 @@ class Analysis(Result):
                 else f"A typical {who}'s own data is too little to show anything.",
             ]
         untested = self.table[self.table["pvalue"].isna()]
-        for note, rows in untested.groupby("note"):
-            sentences.append(f"Not tested ({note}): {_some(rows.index)}.")
+        if len(untested) > 5:
+            sentences.append(f"{len(untested):,} {who}s could not be tested; .table says why.")
+        else:
+            for note, rows in untested.groupby("note"):
+                sentences.append(f"Not tested ({note}): {_some(rows.index)}.")
         return " ".join(sentences)
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         terms, shown = self._terms, self._shown()
-        blocks: list[str | pd.DataFrame] = [self._finding(), self._individuals()]
+        blocks: list[str | pd.DataFrame] = [
+            self._finding(),
+            self._caveat.strip(),
+            self._individuals(),
+        ]
         if len(shown):
-            if self.table["pvalue"].count() > _SHOWN:
-                blocks.append(
-                    f"The table has the {_SHOWN} smallest p-values. Being picked for that, their "
-                    "effects are likely to be overstated."
-                )
+            if len(shown) > 1:
+                picked = (
+                    f"The table has the {_SHOWN} smallest p-values, so its effects are likely to "
+                    "be overstated. "
+                ) * bool(self.table["pvalue"].count() > _SHOWN)
+                blocks.append(f"{picked}A {terms.who} stands out with a q-value of 0.05 or less.")
             ends = zip(shown["low"].map(self._number), shown["high"].map(self._number), strict=True)
             columns = {
                 terms.rows: shown["n"].map("{:,.0f}".format),
                 "effect": shown["effect"].map(self._number),
                 "95% interval": [f"{low} to {high}" for low, high in ends],
-                "p-value": shown["pvalue"].map("{:.2g}".format),
+                "p-value": shown["pvalue"].map(_chance),
             }
             if len(shown) > 1:
-                columns["q-value"] = shown["qvalue"].map("{:.2g}".format, na_action="ignore")
+                columns["q-value"] = shown["qvalue"].map(_chance, na_action="ignore")
             blocks.append(pd.DataFrame(columns))
         left_out = len(self.reading.left_out)
         unused = f"Rows left out: {left_out:,}; .reading lists them." if left_out else ""
@@ -196,7 +208,7 @@ class Analysis(Result):
             if isinstance(block, str):
                 parts.append(textwrap.fill(block, 88))
             else:
-                parts += [block.to_string(na_rep=""), _sketch(self._shown())]
+                parts += [block.to_string(na_rep=""), _sketch(self._shown(), self._number)]
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -219,19 +231,25 @@ class Analysis(Result):
         return page.replace("</table>", "</table>" + picture)
 
 
+def _chance(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
+
+
 def _some(names: pd.Index) -> str:
     more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
     return ", ".join(map(str, names[:5])) + more
 
 
-def _sketch(shown: pd.DataFrame, width: int = 45) -> str:
+def _sketch(shown: pd.DataFrame, number: Callable[[float], str], width: int = 45) -> str:
     """Draw the intervals in plain characters, for a terminal."""
     values = shown[["low", "effect", "high"]].to_numpy(float)
-    places = np.rint((values / np.abs(values).max() + 1) * (width // 2)).astype(int)
+    reach, half = np.abs(values).max(), width // 2
+    places = np.rint((values / reach + 1) * half).astype(int)
     margin = max(map(len, shown.index)) + 2
-    lines = [" " * margin + "colder".ljust(width // 2) + "0" + "hotter".rjust(width // 2)]
+    cold, hot = f"{number(-reach)} (colder)", f"(hotter) {number(reach)}"
+    lines = [f"{'':{margin}}{cold:<{half}}0{hot:>{half}}"]
     for name, (low, effect, high) in zip(shown.index, places, strict=True):
         line = ["-" if low <= i <= high else " " for i in range(width)]
-        line[width // 2], line[effect] = "|", "o"
+        line[half], line[effect] = "|", "o"
         lines.append((name.ljust(margin) + "".join(line)).rstrip())
     return "\n".join(lines)

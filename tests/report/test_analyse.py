@@ -147,3 +147,20 @@ def test_seasons_of_different_strength_are_not_momentum():
     frame = games(scores)
     assert hh.analyse(frame).verdict == "hot"
     assert hh.analyse(frame.assign(season=frame.game // 80)).verdict == "no evidence"
+
+
+def test_one_player_can_stand_out_among_many():
+    many = pd.concat([shots([0.4], names=["Ada"]), shots([0] * 400, games=1)])
+    assert hh.analyse(many, n_resamples=9999).table.qvalue["Ada"] > 0.05
+    assert hh.analyse(many).table.qvalue["Ada"] <= 0.05
+
+
+def test_what_could_mislead_follows_the_finding():
+    caveat = " ".join(repr(hh.analyse("H" * 30 + "M" * 30)).split("\n\n")[1].split())
+    assert "Difficulty is not allowed for" in caveat and "rows that were sorted" in caveat
+
+
+def test_one_attempt_a_game():
+    kicks = pd.DataFrame({"game": range(60), "goal": [1, 1, 1, 0, 0, 0] * 10})
+    assert "game=False" in words(hh.analyse(kicks))
+    assert hh.analyse(kicks, game=False).pooled.effect > 0
