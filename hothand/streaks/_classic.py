@@ -226,8 +226,7 @@ def permutation_test(
         raise ValueError(f"No shot follows {k} makes in a row, so there is no rate to test.")
     if data.made.all():
         raise ValueError("There is no miss, so every order is the same.")
-    arrays = data.made, data.probability, data.depth, data.groups
-    counts = resample(*arrays, ks, data.keys(rng)[0], int(n_resamples))[:, 0]
+    counts = resample(data, 0, ks, data.keys(rng)[0], n_resamples)[:, 0]
     counts = counts[:, counts[0] > 0]
     rates, summary = counts[1] / counts[0], np.empty(5)
     compare(rates, hits / streaks, summary)

@@ -157,19 +157,18 @@ def paper_test(
     from scipy.special import stdtr
 
     require_count("n_resamples", n_resamples, low=2, high=MAX_RESAMPLES)
-    ks, data = streak_lengths(k), arrange(shots, probability=probability, **columns)
     if probability is None:
         raise ValueError("The paper's test needs a column of make probabilities.")
+    ks, data = streak_lengths(k), arrange(shots, probability=probability, **columns)
     streaks, hits = data.tally(ks)[1:]
-    arrays = data.made, data.probability, data.depth
     residuals, keys = data.made - data.probability, data.keys(rng)
     summary = np.empty((len(data.players), len(ks), 4))
 
     def task(players: range) -> None:
         for i in players:
-            span, sizes = data.groups[i : i + 2], streaks[:, i].copy()
-            counts = resample(*arrays, span, ks, keys[i], int(n_resamples))
-            sums = sample_sums(residuals[span[0] : span[1]], sizes, ~keys[i], int(n_resamples))
+            own, sizes = residuals[data.groups[i] : data.groups[i + 1]], streaks[:, i].copy()
+            counts = resample(data, i, ks, keys[i], n_resamples)
+            sums = sample_sums(own, sizes, ~keys[i], n_resamples)
             _replicates(counts, sums, sizes, summary[i])
 
     parallel_map(task, data.batches(), label="Simulating")

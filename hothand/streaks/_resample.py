@@ -1,143 +1,168 @@
 """Shuffle or simulate one player's shots many times, and count the streaks.
 
-Two ideas make this fast. The innermost loops run across resamples, so the processor works on
-16 of them in one instruction. And outcomes are bits: each resample gathers 32 shots in a word,
-where "the last k went in" is k shifts and ANDs, and a count is a popcount.
+Two ideas make this fast. The innermost loops run across resamples, in 16-bit arithmetic, so the
+processor works on 16 of them in one instruction. And outcomes are bits: each resample gathers 16
+shots in a word, where "follows a streak" is a shift and an AND, and a count is a popcount.
+
+A shot is decided by 16 random bits, which puts its chance within 1 / 65,536 of the right one.
 """
 
 import numpy as np
+from numpy import uint16, uint64
 
 from hothand._core.jit import inline, kernel
 from hothand._core.random import random_bits
+from hothand.streaks._shots import Shots
 
 MAX_RESAMPLES = 1_000_000
 LANES = 512  # Resamples drawn side by side: few enough to stay in the fastest cache.
+_STREAMS = LANES // 16  # Random generators run side by side.
+
+
+def resample(shots: Shots, player: int, ks: np.ndarray, key: uint64, n: int) -> np.ndarray:
+    """Count the shots after k makes, and their makes, in `n` resamples of one player's shots.
+
+    Shots are simulated from their probabilities or, if there are none, shuffled within each
+    group. The result has the shape ``(2, len(ks), n)``.
+    """
+    groups = shots.groups[shots.first[player] : shots.first[player + 1] + 1]
+    own, sizes = slice(groups[0], groups[-1]), np.diff(groups)
+    arrays = shots.made[own], shots.probability[own], shots.depth[own], _countdown(sizes)
+    return _resample(*arrays, ks, key, int(n))
+
+
+def sample_sums(values: np.ndarray, sizes: np.ndarray, key: uint64, n: int) -> np.ndarray:
+    """Sum `n` random subsets of `values`, drawn without replacement: a row for each of `sizes`."""
+    left = _countdown(np.array([len(values)]))
+    return _sample_sums(values.astype(np.float32), left, sizes.astype(left.dtype), key, int(n))
+
+
+def _countdown(sizes: np.ndarray) -> np.ndarray:
+    """Count the shots left in each shot's group, itself included, in 16 bits if they fit."""
+    left = np.repeat(np.cumsum(sizes), sizes) - np.arange(sizes.sum())
+    return left.astype(np.uint16 if sizes.max() < 2**16 else np.uint32)
 
 
 @inline
-def _popcount(x: np.uint64) -> np.uint64:
-    """Count the set bits. The compiler knows this recipe and emits one instruction."""
-    x -= (x >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    x = (x & np.uint64(0x3333333333333333)) + ((x >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return (x * np.uint64(0x0101010101010101)) >> np.uint64(56)
+def _seed(key: uint64) -> np.ndarray:
+    """Return the states of the random generators, four words each."""
+    state = np.empty(4 * _STREAMS, np.uint64)
+    for i in range(len(state)):
+        state[i] = random_bits(key, i)
+    return state
 
 
 @inline
-def _refill(bits: np.ndarray, key: np.uint64, step: int) -> None:
-    """Draw 32 fresh random bits for every lane."""
-    for i in range(LANES // 2):
-        bits[i] = random_bits(key, step * (LANES // 2) + i)
+def _refill(bits: np.ndarray, state: np.ndarray) -> None:
+    """Draw 16 bits for every lane, by four steps of each generator.
+
+    This is NumPy's SFC64. It needs no multiplication, so it is three times as fast here as
+    `random_bits`.
+    """
+    n = _STREAMS
+    for i in range(n):
+        a, b, c, count = state[i], state[n + i], state[2 * n + i], state[3 * n + i]
+        for step in range(4):
+            bits[step * n + i] = out = a + b + count
+            a, b, c = b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + out
+            count += uint64(1)
+        state[i], state[n + i], state[2 * n + i], state[3 * n + i] = a, b, c, count
 
 
 @inline
-def _uniform(bits: np.uint32) -> np.float32:
-    """Turn random bits into a number in [0, 1)."""
-    return np.float32(np.int32(bits >> 8)) * np.float32(2.0**-24)
+def _popcount(x: uint16) -> uint16:
+    """Count the set bits: in pairs, then fours, then bytes. The compiler knows this recipe."""
+    x = uint16(x - ((x >> 1) & 0x5555))
+    x = uint16((x & 0x3333) + ((x >> 2) & 0x3333))
+    x = uint16((x + (x >> 4)) & 0x0F0F)
+    return uint16(uint16(x * 0x0101) >> 8)
 
 
 @kernel
-def _count(
-    word: np.ndarray, history: np.ndarray, depth: np.ndarray, ks: np.ndarray, counts: np.ndarray
-) -> None:
-    """Add the streaks among the latest shots, whose depths are `depth`. Bit 0 is the newest."""
-    run = np.empty(LANES, np.uint64)
-    for b in range(LANES):
-        history[b] = (history[b] << np.uint64(len(depth))) | np.uint64(word[b])
-        word[b] = 0
-        run[b] = ~np.uint64(0)
-    lag = 0
-    for j in range(len(ks)):
-        while lag < ks[j]:
-            lag += 1
-            for b in range(LANES):
-                run[b] &= history[b] >> np.uint64(lag)
-        eligible = np.uint64(0)  # A streak cannot reach back into the game before.
-        for t in range(len(depth)):
-            eligible = (eligible << np.uint64(1)) | np.uint64(depth[t] >= lag)
-        streaks, hits = counts[0, j], counts[1, j]
+def _count(word: np.ndarray, follows: uint16, runs: np.ndarray, counts: np.ndarray) -> None:
+    """Add the streaks among the latest 16 shots, of which bit 0 is the newest.
+
+    `follows` marks the shots that do not start a game. ``runs[j]`` marks those of the 16 shots
+    before that ended j + 1 makes in a row, and is brought up to date.
+    """
+    run = word.copy()
+    for j in range(len(runs)):
+        before, streaks, hits = runs[j], counts[0, j], counts[1, j]
         for b in range(LANES):
-            streaks[b] += _popcount(run[b] & eligible)
-            hits[b] += _popcount(run[b] & eligible & history[b])
+            on_streak = uint16(((run[b] >> 1) | (before[b] << 15)) & follows)
+            before[b] = run[b]
+            run[b] = hit = uint16(on_streak & word[b])
+            streaks[b] += _popcount(on_streak)
+            hits[b] += _popcount(hit)
 
 
 @kernel
-def resample(
+def _resample(
     made: np.ndarray,
     probability: np.ndarray,
     depth: np.ndarray,
-    groups: np.ndarray,
+    left: np.ndarray,
     ks: np.ndarray,
-    key: np.uint64,
+    key: uint64,
     n_resamples: int,
 ) -> np.ndarray:
-    """Count the shots after k makes, and their makes, in each resample of the given groups.
-
-    Shots are simulated from `probability` or, if that is empty, shuffled within each group.
-    The result has the shape ``(2, len(ks), n_resamples)``.
-    """
     result = np.empty((2, len(ks), n_resamples), np.uint32)
-    bits = np.empty(LANES // 2, np.uint64)
-    draws = bits.view(np.uint32)
-    makes_left = np.empty(LANES, np.float32)
-    word = np.zeros(LANES, np.uint32)
-    history = np.zeros(LANES, np.uint64)
-    step = 0
+    state, bits = _seed(key), np.empty(LANES // 4, np.uint64)
+    draws, narrow = bits.view(np.uint16), left.dtype.type
+    makes_left = np.empty(LANES, left.dtype)
+    word = np.zeros(LANES, np.uint16)
+    runs = np.zeros((ks[-1], LANES), np.uint16)
     for done in range(0, n_resamples, LANES):
-        counts = np.zeros((2, len(ks), LANES), np.uint32)
-        counted = groups[0]
-        for g in range(len(groups) - 1):
-            makes = 0
-            for t in range(groups[g], groups[g + 1]):
-                makes += made[t]
-            for b in range(LANES):
-                makes_left[b] = makes
-            for t in range(groups[g], groups[g + 1]):
-                _refill(bits, key, step)
-                step += 1
-                if len(probability):
-                    p = np.float32(probability[t])
-                    for b in range(LANES):
-                        word[b] = 2 * word[b] + (_uniform(draws[b]) < p)
-                else:
-                    # A shuffle deals from an urn: a make has the chance makes left / shots left.
-                    shots_left = np.float32(groups[g + 1] - t)
-                    for b in range(LANES):
-                        hit = _uniform(draws[b]) * shots_left < makes_left[b]
-                        makes_left[b] -= np.float32(hit)
-                        word[b] = 2 * word[b] + hit
-                if t + 1 - counted == 32 or t + 1 == groups[-1]:
-                    _count(word, history, depth[counted : t + 1], ks, counts)
-                    counted = t + 1
+        counts = np.zeros((2, ks[-1], LANES), np.uint32)
+        follows = uint16(0)
+        for t in range(len(made)):
+            _refill(bits, state)
+            if len(probability):
+                chance = uint16(probability[t] * 2**15 + 0.5)
+                for b in range(LANES):
+                    word[b] = 2 * word[b] + (uint16(draws[b] >> 1) < chance)
+            else:
+                # A shuffle deals from an urn: a make has the chance makes left / shots left.
+                shots_left = left[t]
+                if t == 0 or left[t - 1] == 1:
+                    makes_left[:] = made[t : t + int(shots_left)].sum()
+                for b in range(LANES):
+                    hit = narrow((draws[b] * shots_left) >> 16) < makes_left[b]
+                    makes_left[b] -= hit
+                    word[b] = 2 * word[b] + hit
+            follows = uint16(2 * follows + (depth[t] > 0))
+            if (len(made) - t) % 16 == 1:  # So the last word ends with the last shot.
+                _count(word, follows, runs, counts)
         for j in range(len(ks)):
             for b in range(min(LANES, n_resamples - done)):
-                result[0, j, done + b] = counts[0, j, b]
-                result[1, j, done + b] = counts[1, j, b]
+                result[0, j, done + b] = counts[0, ks[j] - 1, b]
+                result[1, j, done + b] = counts[1, ks[j] - 1, b]
     return result
 
 
 @kernel
-def sample_sums(
-    values: np.ndarray, sizes: np.ndarray, key: np.uint64, n_resamples: int
+def _sample_sums(
+    values: np.ndarray, left: np.ndarray, sizes: np.ndarray, key: uint64, n_resamples: int
 ) -> np.ndarray:
-    """Sum random subsets of `values`, drawn without replacement: one row for each of `sizes`."""
+    """Take each value with the chance values wanted / values left, as the urn deals makes."""
     result = np.empty((len(sizes), n_resamples))
-    bits = np.empty(LANES // 2, np.uint64)
-    draws = bits.view(np.uint32)
-    wanted = np.empty((len(sizes), LANES), np.float32)
+    state, bits = _seed(key), np.empty(LANES // 4, np.uint64)
+    draws, pick = bits.view(np.uint16), np.empty(LANES, left.dtype)
+    wanted = np.empty((len(sizes), LANES), left.dtype)
     for done in range(0, n_resamples, LANES):
         sums = np.zeros((len(sizes), LANES), np.float32)
         for j in range(len(sizes)):
-            for b in range(LANES):
-                wanted[j, b] = sizes[j]
+            wanted[j] = sizes[j]
         for t in range(len(values)):
-            _refill(bits, key, done // LANES * len(values) + t)
-            left, value = np.float32(len(values) - t), np.float32(values[t])
+            _refill(bits, state)
+            value, values_left = values[t], left[t]
+            for b in range(LANES):
+                pick[b] = (draws[b] * values_left) >> 16
             for j in range(len(sizes)):
                 for b in range(LANES):
-                    take = np.float32(_uniform(draws[b]) * left < wanted[j, b])
+                    take = pick[b] < wanted[j, b]
                     wanted[j, b] -= take
-                    sums[j, b] += take * value
+                    sums[j, b] += value if take else np.float32(0)
         for j in range(len(sizes)):
             for b in range(min(LANES, n_resamples - done)):
                 result[j, done + b] = sums[j, b]

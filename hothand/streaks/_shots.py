@@ -15,8 +15,8 @@ from hothand._core.random import Seed, stream_keys
 Data: TypeAlias = pd.DataFrame | ArrayLike
 Lengths: TypeAlias = int | Sequence[int]
 
-MAX_K = 32  # The resampling kernels remember one 32-bit word of earlier shots.
-MAX_SHOTS = 16_000_000  # They count shots in float32, which is exact up to 2**24.
+MAX_K = 32
+MAX_SHOTS = 16_000_000
 
 
 class Columns(TypedDict, total=False):

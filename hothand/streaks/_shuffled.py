@@ -109,10 +109,7 @@ def shuffled(
     def task(players: range) -> np.ndarray:
         pool = np.zeros((2, len(ks), n_resamples))
         for i in players:
-            groups = shots.groups[shots.first[i] : shots.first[i + 1] + 1]
-            counts = resample(
-                shots.made, shots.probability, shots.depth, groups, ks, keys[i], n_resamples
-            )
+            counts = resample(shots, i, ks, keys[i], n_resamples)
             _digest(counts, rows[i, 0], rows[i, 1], rows[i, 2], summary[i], pool)
         return pool
 
