@@ -1,0 +1,143 @@
+import numba
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal, assert_series_equal
+
+import hothand as hh
+
+both = pytest.mark.parametrize("probability", [None, "probability"])
+
+
+@pytest.mark.skipif(numba.config.NUMBA_NUM_THREADS < 2, reason="needs two threads")
+@pytest.mark.parametrize("test", [hh.streak_test, hh.paper_test])
+def test_threads_do_not_change_the_result(league, test):
+    shots, threads, results = league(100, rng=0), numba.get_num_threads(), []
+    try:
+        for n in (1, 2):
+            numba.set_num_threads(n)
+            results.append(test(shots, [1, 3], n_resamples=199, rng=1))
+    finally:
+        numba.set_num_threads(threads)
+    assert_frame_equal(results[0].players, results[1].players, check_exact=True)
+    assert_frame_equal(results[0].league, results[1].league, check_exact=True)
+
+
+@both
+def test_a_result_does_not_depend_on_other_players_or_lengths(league, probability):
+    shots, options = league(5, rng=0), {"probability": probability, "n_resamples": 199, "rng": 1}
+    together = hh.streak_test(shots, [1, 2, 4], **options).players.loc[2].loc[[3]]
+    alone = hh.streak_test(shots[shots.player == 3], 2, **options).players
+    assert_frame_equal(together.drop(columns="qvalue"), alone.drop(columns="qvalue"))
+
+
+@both
+def test_players_who_cannot_be_tested_get_a_note_and_no_say(league, as_frame, probability):
+    odd = {
+        "no miss": [1] * 30,
+        "no make": [0] * 30,
+        "no shot after k makes": [1, 0] * 15,
+        "no known outcome": [np.nan] * 3,
+    }
+    usual = league(6, rng=0).astype({"player": str})
+    rows = [as_frame([made], player=name, probability=0.5) for name, made in odd.items()]
+    options = {"k": 2, "probability": probability, "n_resamples": 199, "rng": 1}
+    result = hh.streak_test(pd.concat([usual, *rows]), **options)
+    without = hh.streak_test(usual, **options)
+    assert result.players.note[list(odd)].tolist() == list(odd)
+    assert result.players.loc[list(odd), ["effect", "pvalue", "qvalue"]].isna().all(axis=None)
+    assert_frame_equal(result.players.drop(list(odd)), without.players)
+    assert_series_equal(result.league, without.league)
+    assert "1 at k = 2 (no miss)" in repr(result)
+
+
+@both
+def test_a_league_that_cannot_be_tested_says_so(as_frame, probability):
+    result = hh.streak_test(as_frame([[1] * 30], probability=0.5), probability=probability)
+    assert (result.league.n_players, result.league.note) == (0, "no player can be tested")
+    assert "no miss" in result._repr_html_()
+
+
+@both
+def test_tiny_samples_give_a_whole_row_or_a_note(league, probability):
+    shots = league(2000, games=2, per_game=4, spread=0.5, rng=0)
+    players = hh.streak_test(shots, [1, 3], probability=probability, n_resamples=99, rng=1).players
+    tested = players[players.note == ""]
+    assert tested.notna().all(axis=None)
+    assert players.pvalue.notna().sum() == len(tested)
+    assert tested.eval("-1 <= low <= effect <= high <= 1 and 0 < pvalue <= qvalue <= 1").all()
+
+
+@both
+def test_a_blank_breaks_a_streak_and_is_not_a_miss(as_frame, probability):
+    shots = as_frame([[1, 1, np.nan, 1, 0, 0, 1, 1]], probability=0.5)
+    row = hh.streak_test(shots, probability=probability, rng=0).players.iloc[0]
+    assert (row.n, row.n_streak, row.rate) == (7, 3, 2 / 3)
+
+
+def test_streaks_start_afresh_each_game_and_season(as_frame):
+    shots = as_frame([[0, 1, 1], [1, 0, 1]])
+    assert hh.make_rates(shots).n_after_makes.item() == 2
+    assert hh.make_rates(shots, game=None).n_after_makes.item() == 3
+    assert hh.make_rates(shots.assign(season=shots.game, game=1)).n_after_makes.item() == 2
+
+
+@both
+def test_rows_are_ordered_by_the_clock(league, probability):
+    shots = league(3, rng=0)
+    shots["minute"] = shots.groupby(["player", "game"]).cumcount()
+    options = {"probability": probability, "n_resamples": 199, "rng": 1}
+    expected = hh.streak_test(shots, **options).players
+    mixed = shots.sample(frac=1, random_state=0)
+    dated = mixed.assign(minute=pd.to_datetime(mixed.minute, unit="m"))
+    tied = shots.assign(minute=shots.minute // 3).sort_values(
+        "minute", ascending=False, kind="stable"
+    )
+    for variant in (mixed, dated, tied):
+        assert_frame_equal(hh.streak_test(variant, **options).players, expected)
+
+
+def test_the_centred_effect_is_close_to_least_squares(league):
+    shots = league(1, games=1500, spread=0.5, off=0.05, harder=0.05, hot=0.05, rng=0)
+    after = shots.groupby("game").made.shift(fill_value=0)
+    (slope, _), covariance = np.polyfit(after, shots.made - shots.probability, 1, cov=True)
+    result = hh.streak_test(shots, probability="probability").league
+    assert result.effect == pytest.approx(slope, abs=5e-4)
+    assert result.std_error == pytest.approx(np.sqrt(covariance[0, 0]), rel=0.02)
+
+
+def test_seasons_may_have_their_own_offsets(league):
+    shots = league(400, off=0.1, rng=0)
+    shots = shots.assign(season=shots.player % 2, player=shots.player // 2)
+    assert hh.streak_test(shots, probability="probability").league.low > 0
+    result = hh.streak_test(shots, probability="probability", within="season").league
+    assert abs(result.effect) < 3.5 * result.std_error
+
+
+def test_qvalues_follow_benjamini_and_hochberg(league):
+    players = hh.streak_test(league(30, hot=0.05, rng=0), probability="probability").players
+    players = players.sort_values("pvalue", ascending=False)
+    expected = (players.pvalue * 30 / np.arange(30, 0, -1)).cummin()
+    np.testing.assert_allclose(players.qvalue, expected)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ({}, {"outcome": "hit"}, "no column 'hit'"),
+        ({"made": 2}, {}, "'made' must hold 1 for a make"),
+        ({"made": "yes"}, {}, "'made' must hold 1 for a make"),
+        ({"p": 45}, {"probability": "p"}, "'p' must hold probabilities"),
+        ({"player": None}, {}, "'player' is blank in 4 rows"),
+        ({"minute": "9:47"}, {}, "'minute' must give every shot's time"),
+        ({"half": [1, 1, 2, 2]}, {"within": "half"}, "must not change during"),
+        ({}, {"k": 0}, "k must be a whole number"),
+        ({}, {"k": [1, 1.5]}, "k must be a whole number"),
+        ({}, {"k": []}, "at least one"),
+        ({}, {"n_resamples": 0}, "n_resamples must be"),
+        ({}, {"alternative": "warm"}, "alternative must be one of"),
+    ],
+)
+def test_bad_input_is_named(as_frame, columns, options, message):
+    with pytest.raises(ValueError, match=message):
+        hh.streak_test(as_frame([[1, 1, 0, 1]]).assign(**columns), **options)
