@@ -3,3 +3,4 @@ from ._slider import slider as slider
 from ._style import COLOURS as COLOURS
 from ._style import style as style
 from ._table import table as table
+from ._verdict import verdict as verdict

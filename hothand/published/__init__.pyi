@@ -5,3 +5,6 @@ from ._shots import authors_results as authors_results
 from ._shots import complete_games as complete_games
 from ._shots import scored_shots as scored_shots
 from ._tigers import tigers_report as tigers_report
+from ._verdict import implied_gain as implied_gain
+from ._verdict import verdict as verdict
+from ._verdict import verdict_samples as verdict_samples
