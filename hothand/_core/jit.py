@@ -31,18 +31,18 @@ def _sources(function: Callable[..., Any], found: set[str]) -> set[str]:
 
 def _compile(function: F, **options: Any) -> F:
     # "contract" allows fused multiply-adds and nothing else: NaN and infinity keep their meaning.
-    compiled = numba.njit(
-        nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True, **options
-    )(function)
+    options |= {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(nogil=True, **options)(function)
     if is_jitted(compiled):  # It is not under NUMBA_DISABLE_JIT.
         files = sorted(_sources(function, {__file__}))
         digest = hashlib.sha256(b"".join(Path(name).read_bytes() for name in files)).hexdigest()
-        default = numba.config.CACHE_DIR
+        config: Any = numba.config
+        default = config.CACHE_DIR
         root = Path(default or platformdirs.user_cache_path("hothand") / "kernels")
-        numba.config.CACHE_DIR = str(root / digest[:16])
+        config.CACHE_DIR = str(root / digest[:16])
         with suppress(RuntimeError):  # With nowhere to write, each session compiles afresh.
             compiled.enable_caching()
-        numba.config.CACHE_DIR = default
+        config.CACHE_DIR = default
     return cast(F, compiled)
 
 

@@ -57,9 +57,9 @@ def log1p(x: float) -> float:
     return log(total) + (x - (total - 1)) / total
 
 
-def _scaled_erfc(t: np.ndarray) -> list[float]:
+def _scaled_erfc(t: np.ndarray) -> np.ndarray:
     """Return exp(x**2) erfc(x) / t at x = 3 / t - 3: smooth enough in t to be a polynomial."""
-    return [math.exp((3 / u - 3) ** 2) * math.erfc(3 / u - 3) / u for u in t]
+    return np.array([math.exp((3 / u - 3) ** 2) * math.erfc(3 / u - 3) / u for u in t])
 
 
 _TAIL_FIT = np.polynomial.Chebyshev.interpolate(_scaled_erfc, 15, domain=[3 / 29, 1])

@@ -10,7 +10,7 @@ import numpy as np
 
 from hothand._core.jit import kernel
 
-_BLOCK_ROWS = 8_192  # Small enough for the processor's cache.
+_BLOCK_ROWS = 8_000  # Small enough for the processor's cache, which dislikes powers of two.
 _MIN_LANES, _MAX_LANES = 8, 64
 
 
@@ -36,10 +36,9 @@ def cut_blocks(starts: np.ndarray) -> list[Block]:
     steps = max(int(np.quantile(lengths, 0.9)), min(_BLOCK_ROWS, starts[-1]) // _MAX_LANES)
     lanes = _MAX_LANES if steps < 256 else 2 * _MIN_LANES
     # Fill each lane with the sequences that fit in `steps`, and with at least one.
-    cuts = [0]
+    cuts, reach = [0], starts.searchsorted(starts + steps, side="right") - 1
     while cuts[-1] < len(lengths):
-        reach = int(starts.searchsorted(starts[cuts[-1]] + steps, side="right")) - 1
-        cuts.append(max(reach, cuts[-1] + 1))
+        cuts.append(max(reach[cuts[-1]], cuts[-1] + 1))
     edges = starts[cuts]
     return [_lay_out(edges[i : i + lanes + 1]) for i in range(0, len(edges) - 1, lanes)]
 
@@ -68,9 +67,17 @@ def gather(
     Padding is a blank row that starts a sequence of its own, as the first of all rows does.
     """
     for place, t in enumerate(layout):
-        row = max(t, 0)
-        gap = gap_index[row]
+        row = np.uint64(max(t, 0))  # An unsigned index is not checked for counting from the end.
+        gap = np.uint64(gap_index[row])
         out[0, place], out[1, place] = (y[row] if t >= 0 else np.nan), eta[row]
         out[2, place] = sigma * sigma * table[gap, 1]
         for column in range(4):
             out[3 + column, place] = table[gap, column]
+
+
+@kernel
+def scatter(layout: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
+    """Put laid-out values back among the sorted rows."""
+    for place, t in enumerate(layout):
+        if t >= 0:
+            out[t] = values[place]

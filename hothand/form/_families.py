@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from hothand._core.jit import inline, kernel
-from hothand._core.simd import exp, log1p
+from hothand._core.simd import exp, log, log1p
 
 BERNOULLI, POISSON, NEGATIVE_BINOMIAL = range(3)
 MAX_COUNT = 1_000_000
@@ -18,10 +18,18 @@ MIN_ALPHA = 1e-9  # Stands for k = infinity.
 
 
 @inline
+def bernoulli(y: float, eta: float) -> tuple[float, float]:
+    """Return the probability of the outcome y, and of the other outcome."""
+    odds_against = exp(min((1 - 2 * y) * eta, 700.0))
+    chance = 1 / (1 + odds_against)
+    return chance, odds_against * chance
+
+
+@inline
 def log_density(family: int, y: float, eta: float, alpha: float) -> float:
     """Return log Pr(y | eta), less the terms free of eta, which `Family.log_constant` gives."""
     if family == BERNOULLI:
-        return y * eta - max(eta, 0.0) - log1p(exp(-abs(eta)))
+        return log(bernoulli(y, eta)[0])
     if family == POISSON:
         return y * eta - exp(eta)
     return y * eta - (y + 1 / alpha) * log1p(alpha * exp(min(eta, 600.0)))
@@ -30,10 +38,10 @@ def log_density(family: int, y: float, eta: float, alpha: float) -> float:
 @inline
 def slopes(family: int, y: float, eta: float, alpha: float) -> tuple[float, float]:
     """Return the first derivative of `log_density` in eta, and minus the second."""
-    mean = exp(min(eta, 300.0))
     if family == BERNOULLI:
-        miss = 1 / (1 + mean)
-        return y - mean * miss, mean * miss * miss
+        chance, other = bernoulli(y, eta)
+        return (2 * y - 1) * other, chance * other
+    mean = exp(min(eta, 300.0))
     if family == POISSON:
         return y - mean, mean
     shrink = 1 / (1 + alpha * mean)

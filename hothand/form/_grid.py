@@ -8,12 +8,12 @@ likelihood.
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from hothand._core.checks import require_count
-from hothand._core.jit import inline, kernel
+from hothand._core.jit import kernel
 from hothand._core.simd import normal_tail
 from hothand._core.threads import parallel_map
 from hothand.form._guide import SD
@@ -24,77 +24,108 @@ from hothand.form._processes import accumulate
 R = TypeVar("R")
 Bounds = tuple[float, float] | None
 
-MAX_STATES = 5_000
+MAX_STATES = 2_000
 _MAX_CELLS = 1e8  # rows in one block * states
+_TASK_CELLS = 4_000_000  # Larger tasks share more matrices, and need more memory.
 
 
-@inline
-def _landing(
-    centre: float, sd: float, edges: np.ndarray, tail: np.ndarray, out: np.ndarray
-) -> None:
-    """Fill `out` with the probability that Normal(centre, sd**2) gives each interval."""
-    inverse = 1 / max(sd, 1e-100)
-    for j in range(len(edges)):  # Each edge's smaller tail, negative above the centre.
-        tail[j] = normal_tail((edges[j] - centre) * inverse) * (1 if edges[j] <= centre else -1)
-    for j in range(len(out)):
-        out[j] = tail[j + 1] - tail[j] + (edges[j] <= centre) * (centre < edges[j + 1])
+@kernel
+def _hops(decay: float, variance: float, edges: np.ndarray, out: np.ndarray) -> None:
+    """Fill ``out[i, j]`` with the probability of a step from state i into interval j."""
+    inverse, tail = 1 / max(math.sqrt(variance), 1e-100), np.empty(len(edges))
+    for i in range(len(out)):
+        centre = decay * (edges[i] + edges[i + 1]) / 2
+        for j in range(len(edges)):  # Each edge's smaller tail, negative above the centre.
+            tail[j] = normal_tail((edges[j] - centre) * inverse) * (1 if edges[j] <= centre else -1)
+        for j in range(len(out)):
+            chance = tail[j + 1] - tail[j] + (edges[j] <= centre) * (centre < edges[j + 1])
+            out[i, j] = chance if chance > 1e-250 else 0.0
 
 
 @kernel
 def _sweep(
-    emission: np.ndarray,
+    order: np.ndarray,
+    first: np.ndarray,
     decay: np.ndarray,
     variance: np.ndarray,
     edges: np.ndarray,
     best_only: bool,
+    filtered: np.ndarray,
     predicted: np.ndarray,
     source: np.ndarray,
     scale: np.ndarray,
 ) -> None:
     """Run the forward algorithm or, with `best_only`, Viterbi's: a maximum in place of the sum.
 
-    ``predicted[t]`` receives the weight of each state before row t is seen, and ``source[t]`` the
-    best state to have come from. A sequence is a step with no decay, so the end of one needs no
-    special case.
+    ``filtered[t]`` holds row t's density in each state, and is replaced by the states' weights
+    once that row is seen. ``predicted[t]`` receives their weights before it is seen, and
+    ``source[t]`` the best state to have come from.
     """
-    m, n = emission.shape
-    now, tail, landing = np.ones(m), np.empty(m + 1), np.empty(m)
-    for t in range(n):
-        ahead, origin = predicted[t], source[t]
+    m = len(edges) - 1
+    hops, step = np.empty((m, m)), (np.nan, np.nan)
+    anywhere, best = np.zeros(m), np.zeros(m)
+    anywhere[0] = 1.0  # The step into a first row is the same from every state.
+    for t in order:
+        before, ahead = anywhere if first[t] else filtered[t - 1], predicted[t]
         if variance[t] == 0 and decay[t] == 1:
             for j in range(m):
-                ahead[j], origin[j] = now[j], j
+                ahead[j], best[j] = before[j], j
         else:
-            best = np.argmax(now)
+            if step != (decay[t], variance[t]):
+                step = decay[t], variance[t]
+                _hops(decay[t], variance[t], edges, hops)
             for i in range(m):
-                if decay[t] == 0 and i != best:  # Every state leads to the same place.
-                    continue
-                weight = 1.0 if decay[t] == 0 else now[i]
-                if weight < 1e-30:
-                    continue
-                centre = decay[t] * (edges[i] + edges[i + 1]) / 2
-                _landing(centre, math.sqrt(variance[t]), edges, tail, landing)
-                for j in range(m):
-                    flow = weight * landing[j]
-                    if best_only:
-                        origin[j] = i if flow > ahead[j] else origin[j]
-                        ahead[j] = max(ahead[j], flow)
-                    else:
-                        ahead[j] += flow
+                weight = before[i]
+                if weight > 1e-30 and best_only:
+                    for j in range(m):
+                        flow, most, came = weight * hops[i, j], ahead[j], best[j]
+                        ahead[j], best[j] = (
+                            (flow if flow > most else most),
+                            i if flow > most else came,
+                        )
+                elif weight > 1e-30:
+                    for j in range(m):
+                        ahead[j] += weight * hops[i, j]
         total = 0.0
         for j in range(m):
-            now[j] = ahead[j] * emission[j, t]
-            total += now[j]
+            filtered[t, j] *= ahead[j]
+            total += filtered[t, j]
         scale[t] = total
         for j in range(m):
-            now[j] /= total
+            filtered[t, j] /= total
+            source[t, j] = best[j]
 
 
 @kernel
-def _trace_back(source: np.ndarray, last: int, path: np.ndarray) -> None:
+def _trace_back(
+    first: np.ndarray, filtered: np.ndarray, source: np.ndarray, path: np.ndarray
+) -> None:
     for t in range(len(path) - 1, -1, -1):
-        path[t] = last
-        last = source[t, last]
+        last = t == len(path) - 1 or first[t + 1]
+        path[t] = np.argmax(filtered[t]) if last else source[t + 1, path[t + 1]]
+
+
+def _visiting_order(first: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Take every sequence's n-th step before any later one, with equal steps side by side.
+
+    They then share one transition matrix, which costs far more to build than to use.
+    """
+    moves = np.flatnonzero(first | (variance > 0))
+    number = np.arange(len(moves))
+    number -= np.maximum.accumulate(number * first[moves])
+    lengths = np.diff(moves, append=len(first))
+    return np.lexsort((variance[moves].repeat(lengths), number.repeat(lengths)))
+
+
+class _Swept(NamedTuple):
+    """Some of the rows, each one's log-likelihood given the earlier ones, and `_sweep`'s arrays."""
+
+    rows: slice
+    logs: np.ndarray
+    first: np.ndarray
+    predicted: np.ndarray
+    filtered: np.ndarray
+    source: np.ndarray
 
 
 class Grid:
@@ -119,39 +150,41 @@ class Grid:
         self.edges = np.linspace(bounds[0], bounds[1], n_states + 1)
         self.states = (self.edges[:-1] + self.edges[1:]) / 2
 
-    def _map(self, finish: Callable[..., R], *, best_only: bool = False) -> list[R]:
-        """Sweep each block, and hand `finish` what the sweep gave."""
+    def _map(self, finish: Callable[[_Swept], R], *, best_only: bool = False) -> list[R]:
+        """Sweep the rows, a few blocks at a time, and hand `finish` what each sweep gave."""
         rows, m = self.problem.rows, len(self.states)
 
-        def run(block: slice) -> R:
-            y, eta = rows.y[block], self.eta[block]
+        def run(span: slice) -> R:
+            y, first = rows.y[span], np.isinf(rows.gaps)[rows.gap_index[span]]
             guide = np.zeros((8, len(y)))
             guide[SD] = 1
-            emission, (peak, scale) = np.empty((m, len(y))), np.empty((2, len(y)))
+            filtered, (peak, scale) = np.empty((m, len(y))), np.empty((2, len(y)))
             code = self.problem.family.code
-            emissions(code, y, eta, self.alpha, guide, self.states, emission, peak)
-            predicted, source = np.zeros((len(y), m)), np.zeros((len(y), m), dtype=np.int16)
-            decay, variance = self.decay[block], self.variance[block]
-            _sweep(emission, decay, variance, self.edges, best_only, predicted, source, scale)
+            emissions(code, y, self.eta[span], self.alpha, guide, self.states, filtered, peak)
+            filtered = filtered.T.copy()
+            predicted, source = np.zeros((len(y), m)), np.empty((len(y), m), dtype=np.int16)
+            order = _visiting_order(first, self.variance[span])
+            chain = first, self.decay[span], self.variance[span], self.edges
+            _sweep(order, *chain, best_only, filtered, predicted, source, scale)
             if not (scale > 0).all():
                 raise ValueError("Form leaves the grid. Widen `bounds` or raise `n_states`.")
-            last = np.argmax(predicted[-1] * emission[:, -1])
-            logs = peak + np.log(scale)
-            return finish(block=block, logs=logs, predicted=predicted, source=source, last=last)
+            return finish(_Swept(span, peak + np.log(scale), first, predicted, filtered, source))
 
-        return parallel_map(run, [block.rows for block in rows.blocks], label="Grid")
+        cuts = np.array([block.rows.start for block in rows.blocks])
+        cuts = cuts[np.unique(cuts * m // _TASK_CELLS, return_index=True)[1]]
+        return parallel_map(run, map(slice, cuts, [*cuts[1:], None]), label="Grid")
 
     def loglik(self) -> float:
         """Return the log-likelihood."""
         constant = self.problem.family.log_constant(self.problem.rows.y, self.alpha)[0]
-        return float(sum(self._map(lambda logs, **_: logs.sum())) + constant)
+        return float(sum(self._map(lambda swept: swept.logs.sum())) + constant)
 
     def viterbi(self) -> np.ndarray:
         """Return the most likely path of states."""
 
-        def decode(source: np.ndarray, last: int, **_: object) -> np.ndarray:
-            path = np.empty(len(source), dtype=np.int64)
-            _trace_back(source, last, path)
+        def decode(swept: _Swept) -> np.ndarray:
+            path = np.empty(len(swept.first), dtype=np.int64)
+            _trace_back(swept.first, swept.filtered, swept.source, path)
             return self.states[path]
 
         return np.concatenate(self._map(decode, best_only=True))
@@ -159,9 +192,10 @@ class Grid:
     def predictive_cdf(self) -> np.ndarray:
         """Return Pr(outcome < y) and Pr(outcome <= y), given the earlier rows of the sequence."""
 
-        def integrate(block: slice, predicted: np.ndarray, **_: object) -> np.ndarray:
-            y, eta = self.problem.rows.y[block, None], self.eta[block, None] + self.states
-            cdfs = [self.problem.family.cdf(count, eta, self.alpha) for count in (y - 1, y)]
-            return np.einsum("ktj,tj->kt", cdfs, predicted) / predicted.sum(axis=1)
+        def integrate(swept: _Swept) -> np.ndarray:
+            y, eta = self.problem.rows.y[swept.rows, None], self.eta[swept.rows, None] + self.states
+            cdfs = (self.problem.family.cdf(count, eta, self.alpha) for count in (y - 1, y))
+            sums = [np.einsum("tj,tj->t", cdf, swept.predicted) for cdf in cdfs]
+            return sums / swept.predicted.sum(axis=1)
 
         return np.concatenate(self._map(integrate), axis=1)

@@ -16,8 +16,8 @@ import numpy as np
 from scipy import special
 
 from hothand._core.jit import kernel
-from hothand._core.simd import exp
-from hothand.form._families import NEGATIVE_BINOMIAL, alpha_slope, log_density, slopes
+from hothand._core.simd import exp, log
+from hothand.form._families import NEGATIVE_BINOMIAL, alpha_slope, bernoulli, log_density, slopes
 from hothand.form._guide import BEND, CORRELATION, INFO, MEAN, PULL, SD, SHRINK, TILT
 
 # The rows of the posterior means that a backward pass fills in. The first three concern the step
@@ -65,6 +65,18 @@ def emissions(
 
 
 @kernel
+def chances(
+    y: np.ndarray, eta: np.ndarray, sd: np.ndarray, nodes: np.ndarray, out: np.ndarray
+) -> None:
+    """Do as `emissions` for makes and misses on the prior's nodes, which need no logarithms."""
+    for j in range(len(nodes)):
+        node = nodes[j]
+        for t in range(len(y)):
+            chance = bernoulli(y[t], eta[t] + sd[t] * node)[0]
+            out[j, t] = 1.0 if np.isnan(y[t]) else chance
+
+
+@kernel
 def _change(matrix: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     """Set `out` to ``matrix.T @ values``, with the longer axis in the innermost loop."""
     m, n_lanes = values.shape
@@ -91,15 +103,18 @@ def forward(
     filtered: np.ndarray,
     series: np.ndarray,
     scale: np.ndarray,
+    loglik: np.ndarray,
 ) -> None:
     """Run the forward algorithm. Arrays are indexed by node, step and lane.
 
     `filtered` receives the density of z given the outcomes so far, `scale` the factor that
-    normalised it, and `series` the Hermite series of the row before.
+    normalised it, and `series` the Hermite series of the row before. The logs of the factors are
+    added to each lane's `loglik`.
     """
     m, n_steps, n_lanes = emission.shape
     to_nodes, to_series = basis[0], basis[1]
-    now, work, power = np.zeros((m, n_lanes)), np.zeros((m, n_lanes)), np.zeros(n_lanes)
+    now, work = np.zeros((m, n_lanes)), np.zeros((m, n_lanes))
+    power, inverse = np.zeros(n_lanes), np.zeros(n_lanes)
     for t in range(n_steps):
         _change(to_series, now, work)
         for lane in range(n_lanes):  # A sequence starts with r = 0, which leaves only this term.
@@ -115,9 +130,12 @@ def forward(
             for lane in range(n_lanes):
                 now[j, lane] *= emission[j, t, lane]
                 scale[t, lane] += now[j, lane] * to_nodes[0, j]
+        for lane in range(n_lanes):
+            loglik[lane] += log(scale[t, lane]) if scale[t, lane] > 1e-305 else np.nan
+            inverse[lane] = 1 / scale[t, lane]
         for j in range(m):
             for lane in range(n_lanes):
-                filtered[j, t, lane] = now[j, lane] = now[j, lane] / scale[t, lane]
+                filtered[j, t, lane] = now[j, lane] = now[j, lane] * inverse[lane]
 
 
 @kernel
@@ -159,7 +177,17 @@ def backward(
 
 
 @kernel
-def average(
+def moments(nodes: np.ndarray, weights: np.ndarray, means: np.ndarray) -> None:
+    """Fill in the posterior means of z and its square."""
+    for j in range(len(nodes)):
+        node = nodes[j]
+        for t in range(weights.shape[1]):
+            means[Z, t] += weights[j, t] * node
+            means[Z_SQUARED, t] += weights[j, t] * node * node
+
+
+@kernel
+def average_scores(
     family: int,
     y: np.ndarray,
     eta: np.ndarray,
@@ -169,12 +197,9 @@ def average(
     weights: np.ndarray,
     means: np.ndarray,
 ) -> None:
-    """Fill in the posterior means of z, its square and the scores (Fisher's identity)."""
+    """Fill in the posterior means of the scores, which are the gradient (Fisher's identity)."""
     for j in range(len(nodes)):
         node = nodes[j]
-        for t in range(len(y)):
-            means[Z, t] += weights[j, t] * node
-            means[Z_SQUARED, t] += weights[j, t] * node * node
         for t in range(len(y)):
             score = slopes(family, y[t], eta[t] + guide[MEAN, t] + guide[SD, t] * node, alpha)[0]
             means[ETA_SCORE, t] += 0.0 if np.isnan(y[t]) else weights[j, t] * score
@@ -182,6 +207,16 @@ def average(
             for t in range(len(y)):
                 score = alpha_slope(y[t], eta[t] + guide[MEAN, t] + guide[SD, t] * node, alpha)
                 means[ALPHA_SCORE, t] += 0.0 if np.isnan(y[t]) else weights[j, t] * score
+
+
+@kernel
+def average_misfit(
+    y: np.ndarray, chance: np.ndarray, weights: np.ndarray, means: np.ndarray
+) -> None:
+    """Do as `average_scores` after `chances`: the score is the outcome less its expectation."""
+    for j in range(len(weights)):
+        for t in range(len(y)):
+            means[ETA_SCORE, t] += weights[j, t] * (1 - chance[j, t]) * (1 if y[t] == 1 else -1)
 
 
 @kernel

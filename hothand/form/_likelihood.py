@@ -6,13 +6,14 @@ import numpy as np
 
 from hothand._core.threads import parallel_map
 from hothand.form import _hermite as hermite
-from hothand.form._blocks import Block, gather
+from hothand.form._blocks import Block, gather, scatter
+from hothand.form._families import BERNOULLI
 from hothand.form._guide import CORRELATION, MEAN, SD, laplace_guide, prior_guide
 from hothand.form._problem import Point, Problem
 
 # Odd and even orders alternate, so that two neighbours cannot agree by symmetry alone.
-_ORDERS = (3, 6, 9, 14, 21, 32, 49, 72, 109, 164, 247, 370, 555)
-_MAX_GUIDED_ORDER = 109
+_ORDERS = (3, 4, 7, 10, 15, 22, 33, 50, 75, 112, 169, 254, 381, 572)
+_MAX_GUIDED_ORDER = 112
 _TOLERANCE = 3e-4  # Between neighbouring orders; the higher is then good to well under 1e-3.
 _MAX_WORK = 3e10  # rows * order**2
 _MAX_CELLS = 5e7  # rows in one block * order
@@ -27,6 +28,10 @@ class Rule(NamedTuple):
 
     order: int
     guided: bool = False
+
+    def refined(self) -> "Rule":
+        """Return the rule of the next order, if there is one."""
+        return self._replace(order=min((n for n in _ORDERS if n > self.order), default=self.order))
 
 
 class Evaluation(NamedTuple):
@@ -52,8 +57,9 @@ def evaluate(
     sigma = max(float(point.sigma), 1e-100)
     nodes, basis = hermite.hermite_basis(rule.order)
     predictor = problem.predictor(point.beta)
-    # What each row gives back: its score, and its form's mean and SD. Padding goes to the end.
-    out = np.empty((3 if smooth else 1, len(predictor) + 1))
+    plain = family.code == BERNOULLI and not rule.guided
+    # What each row gives back: its score, and its form's mean and SD.
+    out = np.empty((3 if smooth else 1, len(predictor)))
 
     @np.errstate(all="ignore")
     def run(block: Block) -> tuple[np.ndarray, tuple[float, float, float]]:
@@ -67,22 +73,32 @@ def evaluate(
         else:
             guide, mass = prior_guide(decay, variance), np.zeros(1)
         emission, weights, series = np.empty((3, rule.order, *shape))
-        peak, scale = np.empty(len(y)), np.empty(shape)
-        density = family.code, y, eta, alpha, _flat(guide), nodes
-        chain = emission, guide[CORRELATION], basis, weights, series, scale
-        hermite.emissions(*density, _flat(emission), peak)
-        hermite.forward(*chain)
-        parts = (np.log(scale) + (peak + mass).reshape(shape)).sum(axis=0)
+        chain = emission, guide[CORRELATION], basis, weights, series, np.empty(shape)
+        guide, emission, weights = _flat(guide), _flat(emission), _flat(weights)
+        density = family.code, y, eta, alpha, guide, nodes
+        if plain:
+            hermite.chances(y, eta, guide[SD], nodes, emission)
+            parts = np.zeros(shape[1])
+        else:
+            peak = np.empty(len(y))
+            hermite.emissions(*density, emission, peak)
+            parts = (peak + mass).reshape(shape).sum(axis=0)
+        hermite.forward(*chain, parts)
         if not (gradient or smooth):
             return parts, (0.0, 0.0, 0.0)
         means = np.zeros((7, *shape))
         hermite.backward(*chain, means)
-        guide, means = _flat(guide), _flat(means)
-        hermite.average(*density, _flat(weights), means)
-        out[0][layout] = means[hermite.ETA_SCORE]
+        means = _flat(means)
+        hermite.moments(nodes, weights, means)
+        if plain:
+            hermite.average_misfit(y, emission, weights, means)
+        else:
+            hermite.average_scores(*density, weights, means)
+        scatter(layout, means[hermite.ETA_SCORE], out[0])
         if smooth:
             z, square = means[hermite.Z], means[hermite.Z_SQUARED]
-            out[1:, layout] = guide[MEAN] + guide[SD] * z, guide[SD] * np.sqrt(square - z * z)
+            scatter(layout, guide[MEAN] + guide[SD] * z, out[1])
+            scatter(layout, guide[SD] * np.sqrt(square - z * z), out[2])
         return parts, hermite.own_scores(steps, sigma, shape[1], guide, means)
 
     lanes, own = zip(*parallel_map(run, rows.blocks), strict=True)
@@ -90,13 +106,17 @@ def evaluate(
     with np.errstate(all="ignore"):
         parts, slope = np.concatenate(lanes), np.empty(0)
         if gradient:
-            slope = np.concatenate([rows.transposed @ out[0, :-1], np.sum(own, axis=0)])
+            slope = np.concatenate([rows.transposed @ out[0], np.sum(own, axis=0)])
             slope[-1] += d_constant
-        return Evaluation(float(parts.sum() + constant), parts, slope, out[1:, :-1])
+        return Evaluation(float(parts.sum() + constant), parts, slope, out[1:])
 
 
 def choose_rule(
-    problem: Problem, point: Point, *, known: tuple[Rule, Evaluation] | None = None
+    problem: Problem,
+    point: Point,
+    *,
+    known: tuple[Rule, Evaluation] | None = None,
+    tolerance: float = _TOLERANCE,
 ) -> tuple[Rule, Rule, float]:
     """Raise the order until two neighbouring rules agree.
 
@@ -106,6 +126,8 @@ def choose_rule(
         What to evaluate, and where.
     known : (Rule, Evaluation), optional
         An evaluation already made at this point. Its rule is tried first.
+    tolerance : float
+        How far the two may differ.
 
     Returns
     -------
@@ -136,7 +158,7 @@ def choose_rule(
         with np.errstate(all="ignore"):
             errors = done[cheap].parts - done[fine].parts
             # The second term keeps the lanes' errors from passing by cancelling out.
-            if abs(errors.sum()) + np.sqrt((errors**2).sum()) < _TOLERANCE:
+            if abs(errors.sum()) + np.sqrt((errors**2).sum()) < tolerance:
                 return cheap, fine, done[fine].loglik
     values = problem.params(point).iloc[len(point.beta) :].round(6).to_dict()
     raise AccuracyError(

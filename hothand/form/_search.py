@@ -11,10 +11,11 @@ from hothand.form._coordinates import MAX_SD, RATE, VARIANCE, Coordinates
 from hothand.form._likelihood import AccuracyError, Evaluation, Rule, choose_rule, evaluate
 from hothand.form._problem import Point, Problem
 from hothand.form._regression import Regression, regress
-from hothand.form._starts import Start, starts
+from hothand.form._starts import FEW_ROWS, Start, starts
 
 _NOTHING = Evaluation(-math.inf, *np.empty((3, 0)))
 _TOLERANCE = 1e-3  # For the gradient: a move of this many standard errors.
+_DRAFT = 0.3  # The error that a rule may have, and still lead a search to the right place.
 _FLAT = 1e-4  # Log-likelihoods this close count as equal.
 
 
@@ -33,7 +34,7 @@ class ConvergenceError(RuntimeError):
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """The end of a search, and a rule that is accurate there."""
+    """The end of a search, and a rule whose gradient can be trusted there."""
 
     coordinates: Coordinates
     null: Regression
@@ -77,7 +78,7 @@ class _Search:
         self.rule = Rule(1)
         # The best place so far, and the evaluation there.
         self.x = np.concatenate([np.zeros(len(beta)), (start.working * start.scale)[self.free]])
-        self.best = _NOTHING
+        self.best, self.height = _NOTHING, -math.inf
 
     def locate(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the coefficients and the working coordinates at `x`."""
@@ -101,43 +102,71 @@ class _Search:
         gradient = np.concatenate(
             [self.null.information.whiten(result.gradient[:-3]), own[self.free]]
         )
-        if result.loglik > self.best.loglik:
-            self.x, self.best = x.copy(), result._replace(gradient=gradient)
-        return -result.loglik, -gradient
+        height, move = result.loglik, x - self.x
+        if self.best is not _NOTHING and move @ move < 1e-3:
+            # A rule's gradient is not quite the slope of its value. Over a short move that would
+            # stall the line search, so the gradient decides.
+            height = self.height + (gradient + self.best.gradient) @ move / 2
+        if self.best is _NOTHING or height > self.height:
+            self.x, self.best, self.height = x.copy(), result._replace(gradient=gradient), height
+        return -height, -gradient
+
+    def climb(self, max_iterations: int) -> int:
+        """Search on from the best place with the present rule, and count the iterations."""
+        self.best = _NOTHING
+        if len(self.x) == 0 or max_iterations == 0:
+            self.objective(self.x)
+            return 0
+        options = {"gtol": _TOLERANCE, "ftol": 1e-15, "maxiter": max_iterations, "maxls": 8}
+        end = optimize.minimize(
+            self.objective,
+            self.x,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=self.bounds.T,
+            options=options,
+        )
+        self.curvature = end.hess_inv
+        return end.nit
+
+    def polish(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the end after one more quasi-Newton step, if that is too small to do harm."""
+        inside = (self.bounds[0] < self.x) & (self.x < self.bounds[1])
+        step = self.curvature @ (self.best.gradient * inside) * inside
+        return self.locate(np.clip(self.x + step * (np.abs(step).max() < 0.02), *self.bounds))
 
     def run(self, max_iterations: int) -> Optimum:
-        """Climb, and go on with a finer rule for as long as the end needs one."""
+        """Climb, and go on with a finer rule for as long as the end needs one.
+
+        With many rows the first climb uses a draft rule, whose end the next order must confirm.
+        """
         coordinates = self.start.coordinates
-        options = {"gtol": _TOLERANCE, "ftol": 1e-15, "maxiter": max_iterations, "maxls": 8}
-        if not coordinates.formless:
-            self.rule = choose_rule(self.problem, coordinates.point(*self.locate(self.x))[0])[0]
+        point = coordinates.point(*self.locate(self.x))[0]
+        draft = point.sigma > 0 and len(self.problem.rows.y) >= FEW_ROWS
+        if draft:
+            self.rule = choose_rule(self.problem, point, tolerance=_DRAFT)[1]
+        elif not coordinates.formless:
+            self.rule = choose_rule(self.problem, point)[0]
         for _ in range(12):
-            self.best = _NOTHING
+            used = self.rule
             try:
-                if len(self.x) == 0:
-                    self.objective(self.x)
-                elif (
-                    max_iterations
-                    <= optimize.minimize(
-                        self.objective,
-                        self.x,
-                        jac=True,
-                        method="L-BFGS-B",
-                        bounds=self.bounds.T,
-                        options=options,
-                    ).nit
-                ):
+                if self.climb(max_iterations) >= max_iterations:
                     break
+                if draft:
+                    draft, self.rule = False, used.refined()
+                    self.climb(0)
             except _Breakdown as error:
                 self.rule = error.args[0]
                 continue
             end = self.locate(self.x)
             point = coordinates.point(*end)[0]
             cheap, fine, loglik = choose_rule(self.problem, point, known=(self.rule, self.best))
-            slope = np.clip(self.x + self.best.gradient, *self.bounds) - self.x
-            if cheap == self.rule and np.abs(slope).max(initial=0) < 20 * _TOLERANCE:
-                return Optimum(coordinates, self.null, *end, self.rule, loglik)
-            self.rule = fine if cheap == self.rule else cheap
+            if cheap == self.rule:
+                slope = np.clip(self.x + self.best.gradient, *self.bounds) - self.x
+                if np.abs(slope).max(initial=0) < 20 * _TOLERANCE:
+                    end = end if used == cheap else self.polish()
+                    return Optimum(coordinates, self.null, *end, used, loglik)
+            self.rule = fine if cheap == used else cheap
         raise ConvergenceError(
             f"The fit does not converge within max_iterations={max_iterations}: the likelihood is "
             "still rising. Allow more, or simplify the model."
@@ -180,9 +209,10 @@ def maximise(
         working = best.working.copy()
         working[RATE] = low if working[RATE] < (low + high) / 2 else high
         point = coordinates.point(best.beta, working)[0]
-        if evaluate(problem, point, best.rule).loglik > best.loglik - 3 * _FLAT:
+        rough = evaluate(problem, point, best.rule)
+        if rough.loglik > best.loglik - _DRAFT:
             with suppress(AccuracyError):
-                rule, _, loglik = choose_rule(problem, point)
+                rule, _, loglik = choose_rule(problem, point, known=(best.rule, rough))
                 if loglik > best.loglik - _FLAT:
                     return replace(best, working=working, rule=rule, loglik=loglik)
     return best

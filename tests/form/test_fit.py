@@ -78,6 +78,24 @@ def test_wald_and_profile_intervals_cover(simulated):
     assert 0.91 < covered.mean() < 0.99
 
 
+@pytest.mark.parametrize("sigma", [0.1, 0.4])
+def test_a_large_fit_ends_where_the_exact_likelihood_is_flat(simulated, sigma):
+    model, _ = simulated({"theta": 0.05, "sigma": sigma}, games=2500, length=12)
+    fit = model.fit()
+    assert model.loglik(fit.params) == pytest.approx(fit.loglik, abs=1e-3)
+    for step in np.diag(0.1 * fit.summary().std_error):
+        assert max(model.loglik(fit.params + step), model.loglik(fit.params - step)) < fit.loglik
+
+
+def test_predictions_are_the_regression_at_zero_form():
+    frame = pd.DataFrame({"y": [1, 0, np.nan, 0, 1, 1, 0], "side": list("abaabbb")})
+    expected = hh.FormModel("y ~ side", frame, process="none").fit().predict()
+    np.testing.assert_allclose(expected, [0.5, 0.5, np.nan, 0.5, 0.5, 0.5, 0.5], atol=1e-5)
+    counts = hh.FormModel("y ~ side", frame.assign(y=[4, 1, np.nan, 2, 0, 2, 1]), family="poisson")
+    expected = counts.fit(fixed={"sigma": 0}).predict()
+    np.testing.assert_allclose(expected, [3, 1, np.nan, 3, 1, 1, 1], atol=1e-3)
+
+
 @pytest.mark.parametrize("games", [10, 150])
 @pytest.mark.parametrize("sizes", [(0.3, 0.36), (0.36, 0.3)])
 def test_the_best_of_two_peaks_is_returned(games, sizes):
