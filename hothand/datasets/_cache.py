@@ -29,7 +29,8 @@ class DataUnavailable(OSError):
 
 def cache_folder() -> Path:
     """Return the folder of downloads and prepared tables."""
-    return Path(os.environ.get("HOTHAND_CACHE") or platformdirs.user_cache_path("hothand") / "data")
+    folder = os.environ.get("HOTHAND_CACHE") or platformdirs.user_cache_path("hothand") / "data"
+    return Path(folder).expanduser()
 
 
 def fetch(name: str) -> Path:

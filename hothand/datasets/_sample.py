@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from .._core.checks import require_columns
+from .._core.checks import require_columns, require_count
 
 
 def frequent_shooters(
@@ -27,6 +27,11 @@ def frequent_shooters(
     DataFrame
         The rows kept, in their order and with their index, without unused categories.
 
+    Raises
+    ------
+    ValueError
+        If no row is kept.
+
     Examples
     --------
     >>> throws = pd.DataFrame({"player": list("AAAB"), "game": [1, 1, 2, 1]})
@@ -36,8 +41,15 @@ def frequent_shooters(
     1      A     1
     """
     require_columns(throws, [key, "game"])
+    for name, count in [("min_throws", min_throws), ("min_per_game", min_per_game)]:
+        require_count(name, count, low=0, high=10**9)
     kept = throws.assign(player=throws[key])
     for by, fewest in [(["player"], min_throws), (["player", "game"], min_per_game)]:
         kept = kept[kept.groupby(by, observed=True).game.transform("size") >= fewest]
+    if kept.empty:
+        raise ValueError(
+            f"Nobody has min_throws={min_throws} throws and a game with "
+            f"min_per_game={min_per_game}. Lower them, or load more seasons."
+        )
     labels = kept.select_dtypes("category")
     return kept.assign(**{name: labels[name].cat.remove_unused_categories() for name in labels})

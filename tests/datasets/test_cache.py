@@ -54,6 +54,17 @@ def test_a_read_only_mirror_is_enough(server, folders):
     assert [path.name for path in mirror.iterdir()] == ["toy.csv"]
 
 
+def test_both_folders_may_start_with_a_tilde(server, folders, monkeypatch):
+    mirror, cache = folders
+    (mirror / "toy.csv").write_bytes(BODY)
+    for name in ["HOME", "USERPROFILE"]:
+        monkeypatch.setenv(name, str(mirror.parent))
+    monkeypatch.setenv("HOTHAND_DATA", "~/mirror")
+    monkeypatch.setenv("HOTHAND_CACHE", "~/cache")
+    load()
+    assert (server.hits, len(list(cache.iterdir()))) == (0, 1)
+
+
 def test_a_wrong_file_in_the_mirror_is_refused_and_left_alone(folders):
     path = folders[0] / "toy.csv"
     path.write_bytes(BODY[:-2])

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from hothand import datasets
 from hothand.datasets._cache import fetch
 from hothand.datasets._loaders import short_name
 from hothand.datasets._prepare import baseball, espn
+from hothand.datasets._sources import SOURCES
 
 LOADS = {
     "free_throws": [2012, 2013],
@@ -33,6 +36,23 @@ def test_an_unknown_edition_is_refused(monkeypatch):
     monkeypatch.setenv("HOTHAND_EDITION", "fake")
     with pytest.raises(ValueError, match="HOTHAND_EDITION"):
         datasets.cornell()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({}, "Nobody has min_throws=2000"), ({"min_per_game": "4"}, "min_per_game must be a whole")],
+)
+def test_a_filter_that_cannot_work_says_why(options, cause):
+    throws = pd.DataFrame({"player": ["Al Ash"] * 5, "game": 1})
+    with pytest.raises(ValueError, match=cause):
+        datasets.frequent_shooters(throws, **options)
+
+
+def test_every_source_is_credited():
+    page = (Path(__file__).parents[2] / "book" / "data-sources.md").read_text(encoding="utf-8")
+    for source in SOURCES.values():
+        owner, repository = source.url.split("/")[3:5]
+        assert f"(https://github.com/{owner}/{repository})" in page
 
 
 def test_short_names():
