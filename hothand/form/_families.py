@@ -123,7 +123,7 @@ class Family:
         elif self.code == POISSON:
             below = special.pdtr(whole, mean)
         else:
-            below = special.betaincc(whole + 1, 1 / alpha, alpha * mean / (1 + alpha * mean))
+            below = 1 - special.betainc(whole + 1, 1 / alpha, alpha * mean / (1 + alpha * mean))
         return np.where(y < 0, 0, below)
 
     def draw(self, eta: np.ndarray, alpha: float, rng: np.random.Generator) -> np.ndarray:
