@@ -19,15 +19,16 @@ _DESCRIPTIVE = (
     "|score|margin|point|pts|period|quarter|qtr|half|time|clock|season|year|date|prob|chance|xg"
 )
 _PERSONAL = "player|shooter|athlete|jersey"
-_FLAGS = [*BLANKS, "true", "false", "yes", "no", "y", "n"]
+_FLAGS = "true|false|t|f|yes|no|y|n|w|l|d|win|loss|draw|won|lost|h|a|home|away|left|right|r"
 
 
 def _repeated_words(cells: pd.Series) -> bool:
     if cells.dtype.kind != "O" or not isinstance(cells.dropna().head(1).squeeze(), str):
         return False
     text = distinct(cells)[1].str.lower()
-    text = text[~text.isin(_FLAGS)]
-    return 1 < len(text) <= len(cells) / 2 and text.str.contains(r"^[^\d.,+-]").all()
+    text = text[~text.isin(BLANKS)]
+    words = text.str.match(r"[^\d.,+-]").all() and not text.str.fullmatch(_FLAGS).all()
+    return words and 1 < len(text) <= len(cells) / 2
 
 
 def require_one(table: Table, role: str) -> None:
@@ -35,11 +36,13 @@ def require_one(table: Table, role: str) -> None:
     for column in table.unused():
         cells, name = table.rows[column], key(column)
         personal = re.search(_PERSONAL, name) and not re.search("defen|assist", name)
-        if (personal and cells.nunique() > 1) or (
+        if (personal and cells.nunique() != 1) or (
             not re.search(f"{_DESCRIPTIVE}|game|match|day|session", name) and _repeated_words(cells)
         ):
             problem = f"which could be {role}s. Name their column with {role}=, or pass "
-            table.refuse(column, cells.notna(), f"{problem}{role}=False if there is one {role}.")
+            table.refuse(
+                column, np.ones(len(cells)), f"{problem}{role}=False if there is one {role}."
+            )
 
 
 def require_one_game(table: Table, players: pd.Categorical) -> None:

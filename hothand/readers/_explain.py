@@ -1,6 +1,7 @@
 """Show how a table was read."""
 
 import json
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,9 +56,10 @@ class Reading(Result):
         blocks += [self.order, " ".join(self.assumed)][: 1 + bool(self.assumed)]
         for reason, rows in self.left_out.groupby(self.left_out, observed=True):
             some = ", ".join(map(str, rows.index[:6])) + (", ..." if len(rows) > 6 else "")
-            count = "row" if len(rows) == 1 else f"{len(rows):,} rows:"
-            blocks.append(f"Left out as {reason}: {count} {some}")
-        return blocks + ["No row was left out."] * self.left_out.empty
+            count = "row" if len(rows) == 1 else f"{len(rows):,} rows, numbered"
+            blocks.append(f"Left out ({reason}): {count} {some}")
+        blocks += ["No row was left out."] * self.left_out.empty
+        return [textwrap.fill(block, 80) if isinstance(block, str) else block for block in blocks]
 
 
 def explain(table: pd.DataFrame) -> Reading:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet
 from pandas.api.types import union_categoricals
-from python_calamine import CalamineError
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 500
@@ -68,8 +68,10 @@ def open_sheets(
 
 
 def _parquet(path: Path) -> pd.DataFrame:
-    with pyarrow.parquet.ParquetFile(path) as file:
-        require_size(rows=file.metadata.num_rows, columns=file.metadata.num_columns)
+    about = pyarrow.parquet.read_metadata(path)
+    require_size(rows=about.num_rows, columns=about.num_columns)
+    # Text comes as categories, which takes a fraction of the memory.
+    with pyarrow.parquet.ParquetFile(path, read_dictionary=range(about.num_columns)) as file:
         return file.read(use_pandas_metadata=True).to_pandas()
 
 
@@ -93,16 +95,22 @@ def _workbook(path: Path, sheet: str | None) -> dict[str, pd.DataFrame]:
     if zipfile.is_zipfile(path):  # as every modern workbook is
         with zipfile.ZipFile(path) as archive:
             require_size(size=sum(member.file_size for member in archive.infolist()))
-    with pd.ExcelFile(path, engine="calamine") as book:
+    with CalamineWorkbook.from_path(path) as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"sheet= must be one of {book.sheet_names}, not {sheet!r}.")
         names = book.sheet_names if sheet is None else [sheet]
-        return {title: _sheet(book, title) for title in names}
+        return {title: _sheet(book.get_sheet_by_name(title)) for title in names}
 
 
-def _sheet(book: pd.ExcelFile, title: str) -> pd.DataFrame:
-    grid = pd.read_excel(book, title, header=None, dtype=str, keep_default_na=False, na_values=[""])
-    require_size(rows=len(grid), columns=grid.shape[1])
+def _sheet(sheet: CalamineSheet) -> pd.DataFrame:
+    """Read the cells as the text that a CSV file of them would hold."""
+    require_size(rows=sheet.height - 1, columns=sheet.width)
+    columns = {}
+    for i, cells in enumerate(np.array(sheet.to_python(skip_empty_area=False), object).T):
+        codes, values = pd.factorize(cells)
+        text = [str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in values]
+        columns[i] = _categories(pd.Series(text, dtype=object)).take(codes)
+    grid = pd.DataFrame(columns)
     return grid.set_axis(grid.index + 1)
 
 

@@ -245,7 +245,7 @@ def _require_calendar_order(table: Table, teams: pd.Categorical) -> None:
     """Raise if dates that have no year, and so cannot be sorted, jump back and forth."""
     column = table.columns["date"][0]
     codes, text = distinct(table.rows[column])
-    days = pd.to_datetime(text + " 2000", format="mixed", errors="coerce").dt.dayofyear
+    days = pd.to_datetime(text + " 2000", format="mixed", errors="coerce").dt.day_of_year
     changes = (steps(days.to_numpy(float)[codes], teams.codes) + 183) % 366 - 183
     if text.str.contains("[A-Za-z]").all() and not trend(changes) and (changes < 0).any():
         problem = "which have no year and are out of order. Add the year, or pass date=False."

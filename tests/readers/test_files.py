@@ -111,6 +111,12 @@ def test_parquet_frames_and_rereading(tmp_path, clean):
     same(hh.read_shots(tmp_path / "again.csv"), clean)
 
 
+def test_parquet_with_nested_columns(tmp_path):
+    frame = pd.DataFrame({"made": [1, 0], "where": [[1.0], [2.0]], "tags": [["a"], ["b"]]})
+    frame.assign(more=[{"a": "x"}, {"a": "y"}]).to_parquet(tmp_path / "a.parquet")
+    assert hh.read_shots(tmp_path / "a.parquet").made.tolist() == [1, 0]
+
+
 def test_workbook_with_notes_dates_and_clocks_taken_for_hours(tmp_path, clean):
     frame = pd.read_csv(tmp_path / "clean.csv", keep_default_na=False, na_values=[""])
     book = pytest.importorskip("openpyxl").Workbook()

@@ -50,7 +50,8 @@ def test_game_log_and_workbook_agree():
 
 
 @pytest.mark.parametrize(
-    ("name", "rows"), [("NBA_2015_Shots.csv.zip", 205_550), ("nba-shot-logs.zip", 128_069)]
+    ("name", "rows"),
+    [("klay1314.csv", 1233), ("NBA_2015_Shots.csv.zip", 205_550), ("nba-shot-logs.zip", 128_069)],
 )
 def test_whole_seasons(name, rows):
     shots = hh.read_shots(DATA / name)
