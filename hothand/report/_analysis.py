@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Callable
@@ -103,8 +104,7 @@ class Analysis(Result):
         """Return the pooled row, and those with the smallest p-values."""
         tested = self.table.dropna(subset="pvalue")
         rows = tested.nsmallest(_SHOWN, "pvalue").sort_values("effect", ascending=False)
-        names = [" ".join(str(name).split()) for name in rows.index]
-        rows.index = [name if len(name) <= 40 else f"{name[:24]}…{name[-15:]}" for name in names]
+        rows.index = [_short(name) for name in rows.index]
         if len(tested) < 2:
             return rows
         return pd.concat([self.pooled.to_frame(f"All {len(tested):,} together").T, rows])
@@ -160,8 +160,8 @@ class Analysis(Result):
                 f"{LEVEL * len(tested):.1f} on average. Allowing for so many tests (a 5% "
                 "false-discovery rate), "
                 + (f"these stand out: {' and '.join(found)}." if found else "none stands out."),
-                f"A typical {who}'s own data would need an effect of {self._number(typical, '')}"
-                f"{self._terms.short_unit}."
+                f"To show in a typical {who}'s own data, an effect would have to be about "
+                f"{self._number(typical, '')}{self._terms.short_unit}."
                 if typical < 1
                 else f"A typical {who}'s own data is too little to show anything.",
             ]
@@ -197,8 +197,8 @@ class Analysis(Result):
             if len(shown) > 1:
                 columns["q-value"] = shown["qvalue"].map(_chance, na_action="ignore")
             blocks.append(pd.DataFrame(columns))
-        left_out = len(self.reading.left_out)
-        unused = f"Rows left out: {left_out:,}; .reading lists them." if left_out else ""
+        reasons = [f"{n:,} ({why})" for why, n in self.reading.left_out.value_counts().items()]
+        unused = f"Rows left out: {', '.join(reasons)}. See .reading." if reasons else ""
         blocks += [self._method, " ".join([*self.reading.assumed, unused]).strip()]
         return [block for block in blocks if len(block)]
 
@@ -206,7 +206,7 @@ class Analysis(Result):
         parts = []
         for block in self._blocks():
             if isinstance(block, str):
-                parts.append(textwrap.fill(block, 88))
+                parts.append(textwrap.fill(block, 80))
             else:
                 parts += [block.to_string(na_rep=""), _sketch(self._shown(), self._number)]
         return "\n\n".join(parts)
@@ -215,7 +215,9 @@ class Analysis(Result):
         import matplotlib as mpl
         from matplotlib.figure import Figure
 
-        page, rows = super()._repr_html_(), len(self._shown())
+        headline, rows = self._finding().split(".")[0] + ".", len(self._shown())
+        page = super()._repr_html_().replace(headline, f"<strong>{headline}</strong>", 1)
+        page = f'<div style="border-left:3px solid #0072B2;padding-left:1em">{page}</div>'
         if not rows:
             return page
         figure, image = Figure((7, 1 + 0.28 * rows), layout="constrained"), io.BytesIO()
@@ -235,9 +237,15 @@ def _chance(value: float) -> str:
     return "< 0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
 
 
+def _short(name: object) -> str:
+    """Fit a name on one line, without control characters."""
+    text = re.sub(r"[\x00-\x1f\x7f]", " ", str(name))
+    return text if len(text) <= 40 else f"{text[:22]}...{text[-15:]}"
+
+
 def _some(names: pd.Index) -> str:
     more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(map(str, names[:5])) + more
+    return ", ".join(map(_short, names[:5])) + more
 
 
 def _sketch(shown: pd.DataFrame, number: Callable[[float], str], width: int = 45) -> str:

@@ -14,13 +14,14 @@ from .._core.threads import parallel_map
 from ..streaks._shots import ratio
 
 _MIN_GAMES = 10  # with fewer games that follow k others, a season is not used
-_BLOCK = 1_000_000  # scores simulated at a time
+_BLOCK = 50_000  # scores simulated at a time
+_STOCK = 10_000
 
 
 def _sums(scores: np.ndarray, usable: np.ndarray, k: int) -> np.ndarray:
     """Return the slope's numerator and denominator for each column, which is one season."""
     excess = scores - scores.mean(axis=0)
-    recent = np.mean([excess[usable - lag] for lag in range(1, k + 1)], axis=0)
+    recent = sum(excess[usable - lag] for lag in range(1, k + 1)) / k
     return np.array([(recent * excess[usable]).sum(axis=0), (recent * recent).sum(axis=0)])
 
 
@@ -34,11 +35,13 @@ def _season(runs: np.ndarray, k: int, n: int, key: int) -> tuple[int, np.ndarray
     mean, variance = scores.mean(), scores.var(ddof=1)
     size = mean**2 / max(variance - mean, 1e-6 * mean)
     generator = np.random.default_rng(key)
+    # Picking from a large stock of negative binomial counts is much quicker than drawing each.
+    stock = generator.negative_binomial(size, size / (size + mean), _STOCK).astype(float)
     sums = [_sums(scores[:, None], usable, k)]
     step = max(_BLOCK // len(scores), 1)
     for start in range(0, n, step):
         shape = len(scores), min(step, n - start)
-        simulated = generator.negative_binomial(size, size / (size + mean), shape)
+        simulated = generator.choice(stock, shape)
         # Even a Poisson is too uneven for some sports, so give each season the real one's spread.
         sums.append(
             _sums(simulated, usable, k) * variance / simulated.var(axis=0, ddof=1).clip(1e-9)
