@@ -18,6 +18,7 @@ parts:
     chapters:
       - file: book/instructors
       - file: book/notation
+      - file: book/files
       - file: book/performance
       - file: book/api
       - file: book/data-sources
