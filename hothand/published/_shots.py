@@ -19,21 +19,51 @@ _CHART = ["distance", "x", "y", "three", "period", "seconds_left"]
 _TRACKING = ["distance", "defender_distance", "touch_time", "dribbles", "shot_clock"]
 
 
+def network_shots(source: str = "public", *, rng: Seed = 0) -> pd.DataFrame:
+    """Load the tracked shots, with make probabilities from the in-game paper's network.
+
+    The network sees the tracking, the action label, the shooter and the defender. Each season is
+    predicted from the other or, with only one, each half of the games from the other half.
+
+    Parameters
+    ----------
+    source : {"public", "paper"}
+        As in `hothand.datasets.tracked_shots`. "paper" has been run on made-up files only.
+    rng : int or Generator
+        Seeds the halves and the network.
+
+    Returns
+    -------
+    DataFrame
+        The shots with no blank and no negative touch time, with the column ``probability``.
+
+    Examples
+    --------
+    >>> import hothand as hh
+    >>> bool(hh.published.network_shots().probability.between(0, 1).all())
+    True
+    """
+    shots = _usable(tracked_shots(source))
+    columns = [*_TRACKING, "action_type", "player", "defender"]
+    by = "season" if shots["season"].nunique() > 1 else "game"
+    return shots.assign(probability=shot_quality(shots, columns, by=by, model="network", rng=rng))
+
+
 def complete_games(
-    shots: pd.DataFrame, *, min_shots: int = 1000, min_kept: int = 500
+    shots: pd.DataFrame, *, min_shots: int = 500, min_kept: int = 250
 ) -> pd.DataFrame:
     """Filter tracked shots as the in-game paper's notebook does.
 
     Shots with a blank or a negative touch time go first. Of the players with more than
-    `min_shots` left, we keep the games with no gap in ``shot_number``, and then the players with
-    at least `min_kept` shots in those games.
+    `min_shots` a season left, we keep the games with no gap in ``shot_number``, and then the
+    players with at least `min_kept` shots a season in those games.
 
     Parameters
     ----------
     shots : DataFrame
-        As from `hothand.datasets.tracked_shots`.
+        As from `hothand.datasets.tracked_shots` or `network_shots`.
     min_shots, min_kept : int
-        The paper's thresholds, set for two seasons.
+        Both are multiplied by the number of seasons, which for two gives the paper's 1,000 and 500.
 
     Returns
     -------
@@ -43,16 +73,20 @@ def complete_games(
     Examples
     --------
     >>> import hothand as hh
-    >>> kept = hh.published.complete_games(hh.datasets.tracked_shots(), min_shots=500, min_kept=250)
+    >>> kept = hh.published.complete_games(hh.datasets.tracked_shots())
     >>> bool(kept.shot_clock.notna().all())
     True
     """
-    require_columns(shots, ["player", "game", "shot_number", "touch_time"])
-    shots = shots[shots["touch_time"] >= 0].dropna()
-    shots = shots[_shots_by_player(shots) > min_shots]
+    require_columns(shots, ["player", "season", "game", "shot_number", "touch_time"])
+    shots, seasons = _usable(shots), shots["season"].nunique()
+    shots = shots[_shots_by_player(shots) > min_shots * seasons]
     numbers = shots.groupby(["player", "game"], observed=True)["shot_number"]
     shots = shots[numbers.transform("max") == numbers.transform("size")]
-    return shots[_shots_by_player(shots) >= min_kept]
+    return shots[_shots_by_player(shots) >= min_kept * seasons]
+
+
+def _usable(shots: pd.DataFrame) -> pd.DataFrame:
+    return shots[shots["touch_time"] >= 0].dropna()
 
 
 def _shots_by_player(shots: pd.DataFrame) -> pd.Series:
@@ -76,7 +110,7 @@ def scored_shots(
     seasons : iterable of int
         Two or more of the seasons that `hothand.datasets.shot_charts` offers.
     action_type : bool
-        Whether the model also sees the action label, which scorers choose after the result.
+        Whether the model also sees the action label, which may give away the result.
     min_shots : int
         Keep the players with this many shots in all.
     rng : int or Generator
@@ -124,9 +158,8 @@ def scorecard() -> pd.DataFrame:
     """Recompute the paper's headline results, from its authors' files or on substitute data.
 
     A number is reproduced if ours rounds to it, and a claim if ours bears it out at the 5% level.
-    A share of players is close if it is within five percentage points.
     """
-    tracked = tracked_shots().dropna()
+    tracked = _usable(tracked_shots())
     probability = shot_quality(tracked, [*_TRACKING, "action_type"], rng=0)
     accuracy = ((probability > 0.5) == tracked["made"]).mean()
     theirs = authors_results().league
@@ -135,8 +168,8 @@ def scorecard() -> pd.DataFrame:
     calibrated = streak_test(shots, probability="probability", within="season")
     league, flagged = calibrated.league, int((calibrated.players["pvalue"] < 0.05).sum())
 
-    def verdict(agrees: bool, source: str, word: str = "reproduced") -> str:
-        return f"{word if agrees else 'not reproduced'} {source}"
+    def verdict(agrees: bool, source: str) -> str:
+        return f"{'reproduced' if agrees else 'not reproduced'} {source}"
 
     files, substitute = "from the authors' results", "on substitute data"
     claim = f"{FEWEST_HOT} of {PLAYERS}"
@@ -159,10 +192,10 @@ def scorecard() -> pd.DataFrame:
             verdict(means == printed, files),
         ),
         (
-            "Players called hot when we run the paper's procedure",
+            "More players are hot than chance explains (ours by the paper's procedure)",
             claim,
             f"{hot} of {n}",
-            verdict(abs(hot / n - FEWEST_HOT / PLAYERS) <= 0.05, substitute, "close"),
+            verdict(meta_test(hot, n) < 0.05, substitute),
         ),
         (
             "More players are hot than chance explains (ours by a calibrated test)",

@@ -182,9 +182,8 @@ class PermutationResult(Result):
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         return [
-            f"Make rate after a streak: {self.statistic:.1%}, against {self.expected:.1%} in "
-            f"{len(self.null_distribution):,} shuffles. p-value {self.pvalue:.2g} "
-            f"(alternative: {self.alternative})."
+            f"{self.statistic:.1%} after a streak against {self.expected:.1%} in shuffles: "
+            f"p-value {self.pvalue:.2g} (alternative: {self.alternative})."
         ]
 
 
