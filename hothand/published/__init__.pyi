@@ -3,6 +3,7 @@ from ._free_throws import free_throw_paper as free_throw_paper
 from ._scorecard import scorecard as scorecard
 from ._shots import authors_results as authors_results
 from ._shots import complete_games as complete_games
+from ._shots import network_shots as network_shots
 from ._shots import scored_shots as scored_shots
 from ._tigers import tigers_report as tigers_report
 from ._verdict import implied_gain as implied_gain
