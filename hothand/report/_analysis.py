@@ -186,7 +186,7 @@ class Analysis(Result):
                     f"The table has the {_SHOWN} smallest p-values, so its effects are likely to "
                     "be overstated. "
                 ) * bool(self.table["pvalue"].count() > _SHOWN)
-                blocks.append(f"{picked}A {terms.who} stands out with a q-value of 0.05 or less.")
+                blocks.append(f"{picked}Standing out takes a q-value of 0.05 or less.")
             ends = zip(shown["low"].map(self._number), shown["high"].map(self._number), strict=True)
             columns = {
                 terms.rows: shown["n"].map("{:,.0f}".format),
@@ -198,7 +198,7 @@ class Analysis(Result):
                 columns["q-value"] = shown["qvalue"].map(_chance, na_action="ignore")
             blocks.append(pd.DataFrame(columns))
         reasons = [f"{n:,} ({why})" for why, n in self.reading.left_out.value_counts().items()]
-        unused = f"Rows left out: {', '.join(reasons)}. See .reading." if reasons else ""
+        unused = f"Rows left out: {', '.join(reasons)}; .reading lists them." if reasons else ""
         blocks += [self._method, " ".join([*self.reading.assumed, unused]).strip()]
         return [block for block in blocks if len(block)]
 
@@ -228,7 +228,8 @@ class Analysis(Result):
             figure.savefig(image, format="svg", facecolor="white", metadata={"Date": None})
         picture = (
             '<img alt="The effects in the table, each with its 95% interval." style="max-width:'
-            f'100%" src="data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}">'
+            '100%;margin-bottom:1em" '
+            f'src="data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}">'
         )
         return page.replace("</table>", "</table>" + picture)
 

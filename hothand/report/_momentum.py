@@ -21,7 +21,7 @@ _STOCK = 10_000
 def _sums(scores: np.ndarray, usable: np.ndarray, k: int) -> np.ndarray:
     """Return the slope's numerator and denominator for each column, which is one season."""
     excess = scores - scores.mean(axis=0)
-    recent = sum(excess[usable - lag] for lag in range(1, k + 1)) / k
+    recent = np.mean([excess[usable - lag] for lag in range(1, k + 1)], axis=0)
     return np.array([(recent * excess[usable]).sum(axis=0), (recent * recent).sum(axis=0)])
 
 
