@@ -84,7 +84,9 @@ class PowerResult(Result):
         """
         changes = {"form": form, "half_life": half_life, "hot_share": hot_share}
         given: dict[str, Any] = {name: new for name, new in changes.items() if new is not None}
-        return self._study.result(replace(self._schedule, **given), sizes)
+        alike = half_life is None and hot_share is None and math.isfinite(self.detectable)
+        guess = self._schedule.sd(self.detectable) if alike else None
+        return self._study.result(replace(self._schedule, **given), sizes, guess)
 
     def simulate(self, size: float, *, rng: Seed = None) -> pd.DataFrame:
         """Return the schedule with outcomes simulated under form of this `size`."""
@@ -102,11 +104,11 @@ class PowerResult(Result):
             if math.isfinite(self.detectable)
             else f"even {scale * schedule.size(MAX_SD):.2g} {unit} for one SD of form is too little"
         )
-        curve = self.curve.set_index((scale * self.curve["size"]).round(2).rename(unit))
+        curve = self.curve.set_index((scale * self.curve["size"]).round(2).rename(None))
         return [
             f"{self._study.test} at the {100 * self.level:g}% level, against {form} with a "
             f"half-life of {self.half_life:.3g}: for {100 * self.power:g}% power, {found}.",
-            curve[["power", "error"]].round(3),
+            curve[["power", "error"]].round(3).rename_axis(columns=unit),
         ]
 
 
@@ -152,8 +154,20 @@ class Study:
 
         return np.array(parallel_map(task, self.keys[:n], label="Power"))
 
-    def result(self, schedule: Schedule, sizes: ArrayLike | None) -> PowerResult:
-        """Find the power against the form of `schedule`."""
+    def _guess(self, schedule: Schedule) -> float:
+        """Bisect for the detectable SD of form, on a few simulations."""
+        low, high = 0.02, MAX_SD
+        for _ in range(5):
+            middle = math.sqrt(low * high)
+            values = self.reduce(self._run(schedule, middle, 8), self.null)
+            enough = np.quantile(values, 1 - self.power) > self.critical[0, 0]
+            low, high = (low, middle) if enough else (middle, high)
+        return high
+
+    def result(
+        self, schedule: Schedule, sizes: ArrayLike | None, guess: float | None = None
+    ) -> PowerResult:
+        """Find the power against the form of `schedule`, searching from the SD `guess`."""
         wanted = [] if sizes is None else [schedule.sd(size) for size in np.ravel(sizes).tolist()]
 
         @cache
@@ -166,11 +180,7 @@ class Study:
             """Return a quantity that turns positive once the test has the power that was asked."""
             return np.quantile(excess(sd), 1 - self.power, axis=1)
 
-        def rough(sd: float) -> bool:
-            values = self.reduce(self._run(schedule, sd, 8), self.null)
-            return np.quantile(values, 1 - self.power) > self.critical[0, 0]
-
-        low, high = _bracket(rough, enough=lambda sd: margin(sd)[0] > 0)
+        low, high = _bracket(lambda sd: margin(sd)[0] > 0, guess or self._guess(schedule))
         detectable, error = math.inf, 0.0
         if high > low:  # Statistics grow with the variance of form, so interpolate in that.
             below, above = margin(low), margin(high)
@@ -189,15 +199,11 @@ class Study:
         )
 
 
-def _bracket(rough: Callable[[float], bool], enough: Callable[[float], bool]) -> tuple[float, ...]:
-    """Find an SD of form that is not `enough`, and one a rung above that is; or MAX_SD twice.
+def _bracket(enough: Callable[[float], bool], high: float) -> tuple[float, float]:
+    """Step from `high` to an SD that is not `enough` and one a rung above that is.
 
-    A bisection with the cheap, `rough` judge chooses the rung to start from.
+    If none is enough, both are MAX_SD.
     """
-    low, high = 0.02, MAX_SD
-    for _ in range(5):
-        middle = math.sqrt(low * high)
-        low, high = (low, middle) if rough(middle) else (middle, high)
     if enough(high):
         while high > _MIN_SD and enough(high / _RUNG):
             high /= _RUNG
