@@ -135,7 +135,7 @@ def test_ties_follow_the_file_in_its_own_direction():
 def test_no_clock_says_what_it_assumed():
     shots = read(kind=["dunk", "jumper", "dunk"], made=[1, 0, 1])
     assert shots.minute.isna().all()
-    assert "taken to be in time order" in repr(hh.explain(shots))
+    assert "taken to be in time order" in " ".join(repr(hh.explain(shots)).split())
     assert read(attempt=[3, 1, 2], made=[1, 0, 0]).made.tolist() == [0, 0, 1]
 
 
