@@ -4,11 +4,11 @@ Two ideas make this fast. The innermost loops run across resamples, in 16-bit ar
 processor works on 16 of them in one instruction. And outcomes are bits: each resample gathers 16
 shots in a word, where "follows a streak" is a shift and an AND, and a count is a popcount.
 
-A shot is decided by 16 random bits, which puts its chance within 1 / 65,536 of the right one.
+A shot is decided by 15 random bits, which puts its chance within 1 / 32,768 of the right one.
 """
 
 import numpy as np
-from numpy import uint16, uint64
+from numpy import int16, uint16, uint64
 
 from hothand._core.jit import inline, kernel
 from hothand._core.random import random_bits
@@ -17,6 +17,7 @@ from hothand.streaks._shots import Shots
 MAX_RESAMPLES = 1_000_000
 LANES = 512  # Resamples drawn side by side: few enough to stay in the fastest cache.
 _STREAMS = LANES // 16  # Random generators run side by side.
+_UNIT = 2000  # Residuals are counted in steps of 1 / _UNIT, so that a sum of 16 fits in 16 bits.
 
 
 def resample(shots: Shots, player: int, ks: np.ndarray, key: uint64, n: int) -> np.ndarray:
@@ -31,16 +32,22 @@ def resample(shots: Shots, player: int, ks: np.ndarray, key: uint64, n: int) -> 
     return _resample(*arrays, ks, key, int(n))
 
 
-def sample_sums(values: np.ndarray, sizes: np.ndarray, key: uint64, n: int) -> np.ndarray:
-    """Sum `n` random subsets of `values`, drawn without replacement: a row for each of `sizes`."""
-    left = _countdown(np.array([len(values)]))
-    return _sample_sums(values.astype(np.float32), left, sizes.astype(left.dtype), key, int(n))
+def sample_sums(residuals: np.ndarray, sizes: np.ndarray, key: uint64, n: int) -> np.ndarray:
+    """Sum `n` random subsets of `residuals`, from -1 to 1: one row for each of `sizes`."""
+    # Rounding the running total keeps the rounding errors from adding up.
+    steps = np.diff(np.rint(_UNIT * np.cumsum(residuals)), prepend=0).astype(np.int16)
+    return _sample_sums(steps, _countdown(np.array([len(steps)])), sizes, key, int(n)) / _UNIT
 
 
 def _countdown(sizes: np.ndarray) -> np.ndarray:
-    """Count the shots left in each shot's group, itself included, in 16 bits if they fit."""
-    left = np.repeat(np.cumsum(sizes), sizes) - np.arange(sizes.sum())
-    return left.astype(np.uint16 if sizes.max() < 2**16 else np.uint32)
+    """Return twice the shots left in each shot's group, itself included.
+
+    Then ``(draw * twice_left) >> 16`` picks one of them, and is a single instruction. The kernels
+    count in this array's type: 16 bits, unless the player has too many shots.
+    """
+    n = sizes.sum()
+    left = np.repeat(np.cumsum(sizes), sizes) - np.arange(n)
+    return (2 * left).astype(np.int16 if n < 2**14 else np.int32)
 
 
 @inline
@@ -54,7 +61,7 @@ def _seed(key: uint64) -> np.ndarray:
 
 @inline
 def _refill(bits: np.ndarray, state: np.ndarray) -> None:
-    """Draw 16 bits for every lane, by four steps of each generator.
+    """Draw 15 bits for every lane, by four steps of each generator.
 
     This is NumPy's SFC64. It needs no multiplication, so it is three times as fast here as
     `random_bits`.
@@ -63,7 +70,8 @@ def _refill(bits: np.ndarray, state: np.ndarray) -> None:
     for i in range(n):
         a, b, c, count = state[i], state[n + i], state[2 * n + i], state[3 * n + i]
         for step in range(4):
-            bits[step * n + i] = out = a + b + count
+            out = a + b + count
+            bits[step * n + i] = out & uint64(0x7FFF_7FFF_7FFF_7FFF)
             a, b, c = b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + out
             count += uint64(1)
         state[i], state[n + i], state[2 * n + i], state[3 * n + i] = a, b, c, count
@@ -101,33 +109,33 @@ def _resample(
     made: np.ndarray,
     probability: np.ndarray,
     depth: np.ndarray,
-    left: np.ndarray,
+    countdown: np.ndarray,
     ks: np.ndarray,
     key: uint64,
     n_resamples: int,
 ) -> np.ndarray:
     result = np.empty((2, len(ks), n_resamples), np.uint32)
     state, bits = _seed(key), np.empty(LANES // 4, np.uint64)
-    draws, narrow = bits.view(np.uint16), left.dtype.type
-    makes_left = np.empty(LANES, left.dtype)
+    draws, narrow = bits.view(np.int16), countdown.dtype.type
+    makes_left = np.empty(LANES, narrow)
     word = np.zeros(LANES, np.uint16)
     runs = np.zeros((ks[-1], LANES), np.uint16)
     for done in range(0, n_resamples, LANES):
-        counts = np.zeros((2, ks[-1], LANES), np.uint32)
+        counts = np.zeros((2, ks[-1], LANES), narrow)
         follows = uint16(0)
         for t in range(len(made)):
             _refill(bits, state)
             if len(probability):
-                chance = uint16(probability[t] * 2**15 + 0.5)
+                highest = int16(round(probability[t] * 2**15) - 1)
                 for b in range(LANES):
-                    word[b] = 2 * word[b] + (uint16(draws[b] >> 1) < chance)
+                    word[b] = 2 * word[b] + (draws[b] <= highest)
             else:
                 # A shuffle deals from an urn: a make has the chance makes left / shots left.
-                shots_left = left[t]
-                if t == 0 or left[t - 1] == 1:
-                    makes_left[:] = made[t : t + int(shots_left)].sum()
+                twice_left = countdown[t]
+                if t == 0 or countdown[t - 1] == 2:  # A new group fills the urn.
+                    makes_left[:] = made[t : t + twice_left // 2].sum()
                 for b in range(LANES):
-                    hit = narrow((draws[b] * shots_left) >> 16) < makes_left[b]
+                    hit = narrow((draws[b] * twice_left) >> 16) < makes_left[b]
                     makes_left[b] -= hit
                     word[b] = 2 * word[b] + hit
             follows = uint16(2 * follows + (depth[t] > 0))
@@ -142,27 +150,30 @@ def _resample(
 
 @kernel
 def _sample_sums(
-    values: np.ndarray, left: np.ndarray, sizes: np.ndarray, key: uint64, n_resamples: int
+    values: np.ndarray, countdown: np.ndarray, sizes: np.ndarray, key: uint64, n_resamples: int
 ) -> np.ndarray:
     """Take each value with the chance values wanted / values left, as the urn deals makes."""
     result = np.empty((len(sizes), n_resamples))
     state, bits = _seed(key), np.empty(LANES // 4, np.uint64)
-    draws, pick = bits.view(np.uint16), np.empty(LANES, left.dtype)
-    wanted = np.empty((len(sizes), LANES), left.dtype)
+    draws, narrow = bits.view(np.int16), countdown.dtype.type
+    wanted = np.empty((len(sizes), LANES), narrow)
+    latest = np.zeros((len(sizes), LANES), np.int16)  # The sum over up to 16 values.
     for done in range(0, n_resamples, LANES):
-        sums = np.zeros((len(sizes), LANES), np.float32)
+        sums = np.zeros((len(sizes), LANES))
         for j in range(len(sizes)):
             wanted[j] = sizes[j]
         for t in range(len(values)):
             _refill(bits, state)
-            value, values_left = values[t], left[t]
-            for b in range(LANES):
-                pick[b] = (draws[b] * values_left) >> 16
+            value, twice_left = values[t], countdown[t]
             for j in range(len(sizes)):
                 for b in range(LANES):
-                    take = pick[b] < wanted[j, b]
+                    take = narrow((draws[b] * twice_left) >> 16) < wanted[j, b]
                     wanted[j, b] -= take
-                    sums[j, b] += value if take else np.float32(0)
+                    latest[j, b] += take * value
+                if (len(values) - t) % 16 == 1:
+                    for b in range(LANES):
+                        sums[j, b] += latest[j, b]
+                        latest[j, b] = 0
         for j in range(len(sizes)):
             for b in range(min(LANES, n_resamples - done)):
                 result[j, done + b] = sums[j, b]

@@ -25,7 +25,8 @@ def test_the_generator_is_numpys_sfc64():
     theirs.state = theirs.state | {"state": {"state": state.reshape(4, -1)[:, 5].copy()}}
     for _ in range(3):
         _refill(bits, state)
-        assert bits.reshape(4, -1)[:, 5].tolist() == theirs.random_raw(4).tolist()
+        ours = bits.reshape(4, -1)[:, 5].copy().view(np.uint16)
+        assert ours.tolist() == (theirs.random_raw(4).view(np.uint16) % 2**15).tolist()
 
 
 @pytest.mark.parametrize("n", [1, 2, 15, 16, 17, 32, 33, 100, 300])
@@ -63,7 +64,7 @@ def test_simulations_follow_enumeration(as_frame, count_streaks):
     assert agrees(resample(shots, 0, np.array([2]), KEY, 100_000)[:, 0], exact)
 
 
-@pytest.mark.parametrize("n", [2**16 - 1, 2**16, 100_000])
+@pytest.mark.parametrize("n", [2**14 - 1, 2**14, 100_000])
 def test_long_sequences_keep_their_makes(n):
     makes = int(0.9 * n)
     streaks, hits = resample(arrange(np.arange(n) < makes), 0, np.array([1]), KEY, LANES)[:, 0]
@@ -72,10 +73,20 @@ def test_long_sequences_keep_their_makes(n):
 
 
 def test_every_subset_is_equally_likely():
-    sums = sample_sums(2.0 ** np.arange(7), np.array([7, 3, 1, 0]), KEY, 50_000)
+    sums = np.rint(100 * sample_sums(2 ** np.arange(7) / 100, np.array([7, 3, 1, 0]), KEY, 50_000))
     for size, row in zip([7, 3, 1, 0], sums, strict=True):
         subsets = {(total,): 1 for total in range(128) if total.bit_count() == size}
         if len(subsets) == 1:
             assert {(total,) for total in row} == set(subsets)
         else:
             assert agrees(row[None], subsets)
+
+
+@pytest.mark.parametrize("n", [1000, 20_000])
+def test_subset_sums_have_the_exact_mean_and_variance(n):
+    values = np.concatenate([np.ones(50), -np.ones(50), np.linspace(-0.3, 0.7, n - 100)])
+    whole, part = sample_sums(values, np.array([n, n // 4]), KEY, 4000)
+    sd = np.sqrt(n * 0.25 * 0.75 * values.var(ddof=1))
+    np.testing.assert_allclose(whole, values.sum(), atol=1e-3)
+    assert part.mean() == pytest.approx(values.sum() / 4, abs=4 * sd / np.sqrt(4000))
+    assert part.std() == pytest.approx(sd, rel=0.05)
