@@ -6,7 +6,7 @@ import numpy as np
 
 from hothand._core.jit import inline, kernel
 from hothand._core.random import random_bits
-from hothand._core.simd import exp, log
+from hothand._core.simd import exp
 
 MAX_PARTICLES = 10_000_000
 MAX_STEPS = 1e12  # particles * rows * passes: about an hour on one thread
@@ -16,6 +16,8 @@ _IMPOSSIBLE = -(10**15)  # A log weight below this, or NaN, counts as a weight o
 _ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in a float's low bits.
 _SINE_SERIES = tuple(np.float32((-1) ** n / math.factorial(2 * n + 1)) for n in range(6, -1, -1))
 _COSINE_SERIES = tuple(np.float32((-1) ** n / math.factorial(2 * n)) for n in range(6, -1, -1))
+_ATANH_SERIES = tuple(np.float32(2 / n) for n in range(7, 0, -2))
+_SQRT_HALF_BITS = 0x3F3504F3
 
 
 def require_affordable(steps: float) -> None:
@@ -28,14 +30,30 @@ def require_affordable(steps: float) -> None:
 
 
 @inline
-def _direction(half_angle: np.float32) -> tuple[np.float32, np.float32]:
-    """Return the sine and cosine of twice an angle within a right angle of 0, by their series."""
-    sine = cosine = np.float32(0)
-    for coefficient in _SINE_SERIES:
-        sine = sine * (half_angle * half_angle) + coefficient
-    for coefficient in _COSINE_SERIES:
-        cosine = cosine * (half_angle * half_angle) + coefficient
-    sine *= half_angle
+def _series(coefficients: tuple[np.float32, ...], x: np.float32) -> np.float32:
+    """Sum a series in even powers of x, highest first."""
+    total = np.float32(0)
+    for coefficient in coefficients:
+        total = total * (x * x) + coefficient
+    return total
+
+
+@inline
+def _radius(word: np.int32) -> np.float32:
+    """Turn 32 random bits into sqrt(-2 log u) for a uniform u, with log u = n log 2 + log m."""
+    bits = np.float32((abs(np.float32(word)) + np.float32(0.5)) * np.float32(2**-31)).view(np.int32)
+    n = np.int32(bits - _SQRT_HALF_BITS) >> 23
+    m = np.int32(bits - (n << 23)).view(np.float32)
+    x = (m - np.float32(1)) / (m + np.float32(1))
+    log = np.float32(np.int32(n)) * np.float32(math.log(2)) + x * _series(_ATANH_SERIES, x)
+    return np.sqrt(-log - log)
+
+
+@inline
+def _direction(word: np.int32) -> tuple[np.float32, np.float32]:
+    """Turn 32 random bits into the sine and cosine of an angle, by way of half the angle."""
+    half = np.float32(word) * np.float32(math.pi / 2**32)
+    sine, cosine = half * _series(_SINE_SERIES, half), _series(_COSINE_SERIES, half)
     return (sine + sine) * cosine, cosine * cosine - sine * sine
 
 
@@ -43,20 +61,17 @@ def _direction(half_angle: np.float32) -> tuple[np.float32, np.float32]:
 def normals(key: np.uint64, n: int) -> np.ndarray:
     """Draw `n` standard normals from the stream `key`, in single precision.
 
-    A random radius and a random direction make a pair (Box-Muller). Short loops with no library
-    call vectorise best.
+    A random radius and a random direction make a pair (Box-Muller). With no library call, the
+    loop vectorises, and single precision doubles the numbers handled by each instruction.
     """
     half = (n + 1) // 2
     bits, out = np.empty(half, np.uint64), np.empty(2 * half, np.float32)
     for j in range(half):
         bits[j] = random_bits(key, j + 1)
-    radii, angles = bits.view(np.uint32)[:half], bits.view(np.int32)[half:]
+    radii, angles = bits.view(np.int32)[:half], bits.view(np.int32)[half:]
     first, second = out[:half], out[half:]
     for j in range(half):
-        first[j] = -2 * log((radii[j] + 0.5) / 2.0**32)
-    for j in range(half):
-        radius = math.sqrt(first[j])
-        sine, cosine = _direction(np.float32(angles[j]) * np.float32(math.pi / 2.0**32))
+        radius, (sine, cosine) = _radius(radii[j]), _direction(angles[j])
         first[j], second[j] = radius * sine, radius * cosine
     return out[:n]
 
@@ -73,14 +88,16 @@ def weigh(log_weights: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
 
     The weights are scaled to whole numbers, the largest near 2**38. Their sums are then exact
     in any order, which lets the loops vectorise. If no particle can explain the row, the log
-    mean is minus infinity and the weights are equal.
+    mean is minus infinity and the weights are equal. It overwrites `log_weights`.
     """
     top = np.int64(_IMPOSSIBLE)
     for j in range(len(weights)):
         top = max(top, _whole(log_weights[j] if log_weights[j] > _IMPOSSIBLE else _IMPOSSIBLE))
+    for j in range(len(weights)):
+        log_weights[j] = exp(log_weights[j] - top)
     total = squares = np.int64(0)
     for j in range(len(weights)):
-        weight = exp(log_weights[j] - top) if log_weights[j] > _IMPOSSIBLE else 0.0
+        weight = log_weights[j] if log_weights[j] > 0 else 0.0  # NaN counts as 0.
         weights[j] = _whole(weight * _UNIT)
         total += weights[j]
         squares += _whole(weight * weight * _UNIT)

@@ -49,10 +49,10 @@ def test_default_search_climbs_to_the_exact_maximum(family, process, start):
 def test_with_no_walk_to_speak_of_the_trace_is_the_likelihood(family, intercept):
     truth = TRUTH | {"Intercept": intercept, "sigma": 0.1}
     model = simulated(family, truth=truth)
-    search = hh.iterated_filter(model, truth, n_iterations=20, rw_sd=1e-12, rng=0)
-    logliks = search.traces.loglik.dropna()
-    assert logliks.mean() == pytest.approx(model.loglik(truth), abs=logliks.std())
-    assert logliks.std() < 0.5
+    search = hh.iterated_filter(model, truth, n_particles=500, n_iterations=200, rw_sd=1e-12, rng=0)
+    ratios = np.exp(search.traces.loglik.dropna() - model.loglik(truth))
+    assert ratios.mean() == pytest.approx(1, abs=4 * ratios.sem())
+    assert ratios.sem() < 0.05
 
 
 def test_steps_have_the_stated_size_timing_scale_and_cooling():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from hothand._core.random import stream_keys
+from hothand._core.random import random_bits, stream_keys
 from hothand.form.particles._swarm import MAX_PARTICLES, normals, resample, weigh
 
 
@@ -15,11 +15,20 @@ def test_noise_is_standard_normal_and_its_pairs_are_independent():
             assert stats.pearsonr(z[:-lag] ** power, z[lag:] ** power).pvalue > 0.001
 
 
+def test_noise_is_box_muller_to_single_precision():
+    key = stream_keys(0, 1)[0]
+    bits = np.array([random_bits(key, j + 1) for j in range(5000)], np.uint64)
+    radii, angles = bits.view(np.int32).astype(float).reshape(2, -1)
+    radius, angle = np.sqrt(-2 * np.log((abs(radii) + 0.5) / 2**31)), angles * np.pi / 2**31
+    expected = np.append(radius * np.sin(angle), radius * np.cos(angle))
+    assert normals(key, 10_000) == pytest.approx(expected, abs=1e-5)
+
+
 @pytest.mark.parametrize("shift", [0.0, -0.7, 30.0, -5000.0])
 def test_weights_agree_with_their_definition(shift):
     logs = np.random.default_rng(0).normal(shift, 3, 1001)
     logs[:2] = -np.inf, np.nan
-    mean, ess = weigh(logs, np.empty(len(logs), np.int64))
+    mean, ess = weigh(logs.copy(), np.empty(len(logs), np.int64))
     assert mean == pytest.approx(special.logsumexp(logs[2:]) - np.log(1001), abs=1e-7)
     assert ess == pytest.approx(1 / (special.softmax(logs[2:]) ** 2).sum(), rel=1e-6)
 
