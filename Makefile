@@ -54,8 +54,7 @@ bench: $(DEV_TOOLS)
 
 # Recompute the results that are kept in the repository.
 record: $(BOOK_TOOLS)
-	HOTHAND_EDITION=real "$(BIN)/python" -c \
-		"import hothand as hh; hh.published.scorecard().to_csv('book/scorecard.csv', index=False)"
+	HOTHAND_EDITION=real "$(BIN)/python" book/record.py
 
 clean:
 	rm -rf "$(OUT)/_build"
