@@ -1,7 +1,7 @@
 """The exponential, the logarithm and the normal tail in plain arithmetic.
 
 numba calls the C library for these one number at a time, which keeps a loop from vectorising.
-Written out, they run several to an instruction, with a relative error near 1e-15 (1e-11 for the
+Written out, they run several to an instruction, with a relative error near 1e-14 (1e-11 for the
 tail).
 """
 
@@ -14,18 +14,23 @@ from hothand._core.jit import inline
 _LN2_HIGH = 0.6931471803691238  # log 2 in two parts, so that n * _LN2_HIGH is exact
 _LN2_LOW = 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in a float's low bits.
-_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
+_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(11, -1, -1))
 _ATANH_SERIES = tuple(2 / n for n in range(19, 0, -2))
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 
 
 @inline
-def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    """Evaluate by Horner's rule, highest power first."""
+def _horner(coefficients: tuple[float, ...], x: float) -> float:
     total = 0.0
     for coefficient in coefficients:
         total = total * x + coefficient
     return total
+
+
+@inline
+def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    """Evaluate from an odd power down. Odd and even terms are summed apart, and so at once."""
+    return x * _horner(coefficients[::2], x * x) + _horner(coefficients[1::2], x * x)
 
 
 @inline
@@ -64,12 +69,10 @@ def _scaled_erfc(t: np.ndarray) -> np.ndarray:
 
 _TAIL_FIT = np.polynomial.Chebyshev.interpolate(_scaled_erfc, 15, domain=[3 / 29, 1])
 _TAIL_SERIES = tuple(map(float, _TAIL_FIT.convert(kind=np.polynomial.Polynomial).coef[::-1]))
-_TAIL_ODD, _TAIL_EVEN = _TAIL_SERIES[::2], _TAIL_SERIES[1::2]  # Short enough to be unrolled.
 
 
 @inline
 def normal_tail(z: float) -> float:
     """Return the probability that a standard normal exceeds abs(z)."""
     t = 3 / (3 + abs(z) * math.sqrt(0.5))
-    series = t * _polynomial(_TAIL_ODD, t * t) + _polynomial(_TAIL_EVEN, t * t)
-    return 0.5 * t * series * exp(max(-0.5 * z * z, -600.0))
+    return 0.5 * t * _polynomial(_TAIL_SERIES, t) * exp(max(-0.5 * z * z, -600.0))

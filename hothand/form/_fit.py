@@ -155,6 +155,8 @@ class FormFit(Result):
         """Return the profile-likelihood interval of a parameter, or of ``"sd"``.
 
         It reaches the edge of the parameter's range wherever the data cannot rule that edge out.
+        Fitted intercepts absorb form that is slow beside their own spans of rows. If each sequence
+        has one, the interval for such form is too low: calibrate it with `bootstrap`.
         """
         self._require_free(name)
         require_level(level)

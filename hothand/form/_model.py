@@ -178,6 +178,7 @@ class FormModel:
         """Maximise the likelihood.
 
         Searches start from each peak of a scan over half-lives, and the best end is returned.
+        They keep phi between -1 and 1, even from a zero start.
 
         Parameters
         ----------

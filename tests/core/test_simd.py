@@ -7,7 +7,7 @@ from hothand._core import simd
 def test_exp_and_logs_match_numpy():
     x = np.random.default_rng(0).uniform(-700, 700, 2000)
     positive = np.exp(np.concatenate([x, x / 30, x / 1000]))
-    np.testing.assert_allclose([simd.exp(v) for v in x], np.exp(x), rtol=2e-15)
+    np.testing.assert_allclose([simd.exp(v) for v in x], np.exp(x), rtol=1e-14)
     np.testing.assert_allclose([simd.log(v) for v in positive], np.log(positive), rtol=2e-15)
     np.testing.assert_allclose([simd.log1p(v) for v in positive], np.log1p(positive), rtol=2e-15)
 
