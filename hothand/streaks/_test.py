@@ -126,7 +126,8 @@ def streak_test(
         Where a player's skill is taken to be constant: "game", "player", or a column that
         groups games, such as "season". Shots are shuffled, or residuals centred, within these
         groups. The default is "game" without `probability` and "player" with it. Good and bad
-        nights count as a hot hand unless it is "game".
+        nights count as a hot hand unless it is "game". With `probability`, "game" understates the
+        effect of long streaks in short records: by about 2 points at k = 4 with 200 shots each.
     alternative : {"hot", "cold", "two-sided"}
         What the p-values look for. SciPy's "greater" and "less" work too.
     n_resamples : int

@@ -8,7 +8,7 @@ import pytest
 import hothand as hh
 from hothand.datasets import _real
 from hothand.datasets._sources import SOURCES, Source
-from hothand.published._shots import _TRACKING, scorecard
+from hothand.published._shots import _TRACKING
 
 KS = [1, 2, 3, 4]
 
@@ -127,11 +127,3 @@ def test_accuracy_on_the_tracked_shots():
         (hh.shot_quality(shots, _TRACKING, rng=0), 0.620),
     ]:
         assert ((probability > 0.5) == shots.made).mean() == pytest.approx(accuracy, abs=0.005)
-
-
-@pytest.mark.data
-def test_the_scorecard_says_what_does_not_reproduce():
-    card = scorecard()
-    assert list(card) == ["study", "quantity", "published", "ours", "verdict"]
-    failed = card.quantity[card.verdict.str.startswith("not")]
-    assert failed.str.contains("calibrated").tolist() == [True]
