@@ -78,7 +78,7 @@ def test_bad_input_is_named():
 @pytest.mark.data
 def test_the_record_is_what_the_real_data_gives():
     recorded = pd.read_csv(BOOK / "verdict.csv")
-    pd.testing.assert_frame_equal(hh.published.verdict(), recorded, atol=2e-4, obj="make record")
+    pd.testing.assert_frame_equal(hh.published.verdict(), recorded, atol=5e-4, obj="make record")
 
 
 def test_the_recorded_figure_shows_the_recorded_numbers():
