@@ -80,7 +80,7 @@ def teams(tiny: bool, *, n_teams: int) -> Iterator[Jobs]:
     specify = partial(hh.FormModel, "runs ~ 0 + team + home", games, **options)
     yield from fitting(specify)
     model = specify()
-    params = {**model.fit().params, "phi": 0.5, "sigma": 0.1}
+    params = {**model.fit().params, "phi": 0.5, "sigma": 0.1, "k": 4}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "games.csv")
         games[["team", "game", "runs"]].to_csv(path, index=False)

@@ -8,6 +8,7 @@ on that number.
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numba
@@ -19,7 +20,9 @@ R = TypeVar("R")
 _NAME = "hothand-worker"
 
 
-def parallel_map(task: Callable[[T], R], items: Iterable[T], *, label: str = "") -> list[R]:
+def parallel_map(
+    task: Callable[[T], R], items: Iterable[T], *, label: str = "", brief: bool = False
+) -> list[R]:
     """Apply `task` to each item and return the results in order.
 
     Parameters
@@ -31,6 +34,9 @@ def parallel_map(task: Callable[[T], R], items: Iterable[T], *, label: str = "")
     label : str, optional
         Shows a progress bar with this label once the work has lasted two seconds.
         ``TQDM_DISABLE=1`` in the environment hides it.
+    brief : bool, optional
+        Say that the tasks are alike and take about a millisecond. Each thread then gets its whole
+        share at once, since handing them out singly would cost as much as they do.
 
     Returns
     -------
@@ -49,6 +55,10 @@ def parallel_map(task: Callable[[T], R], items: Iterable[T], *, label: str = "")
     threads = min(numba.get_num_threads(), len(todo))
     if threads == 1:
         return collect(map(task, todo))
+    if brief:
+        ends = [len(todo) * i // threads for i in range(threads + 1)]
+        shares = parallel_map(lambda span: list(map(task, todo[slice(*span)])), pairwise(ends))
+        return list(chain.from_iterable(shares))
     pool = ThreadPoolExecutor(threads, thread_name_prefix=_NAME)
     try:
         return collect(pool.map(task, todo))

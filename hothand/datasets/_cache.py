@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 import platformdirs
+import pyarrow
 
 from ._sources import SOURCES
 
@@ -66,12 +67,16 @@ def prepared(
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         table = build()
+        whole = table.select_dtypes("int64")  # Narrow integers take far less memory to read.
+        table[whole.columns] = whole.apply(pd.to_numeric, downcast="integer")
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             table.to_parquet(Path(scratch, name), index=False, row_group_size=2**16)
             Path(scratch, name).replace(path)
         for stale in set(folder.glob(f"{name}.*.parquet")) - {path}:
             stale.unlink(missing_ok=True)
-    return pd.read_parquet(path, filters=[("season", "in", seasons)] if seasons else None)
+    table = pd.read_parquet(path, filters=[("season", "in", seasons)] if seasons else None)
+    pyarrow.default_memory_pool().release_unused()  # It would keep more than the table's size.
+    return table.astype(dict.fromkeys(table.select_dtypes(["int8", "int16", "int32"]), "int64"))
 
 
 def _download(name: str, path: Path) -> None:

@@ -90,13 +90,15 @@ def _accumulate(
     diagonal: np.ndarray,
 ) -> None:
     for t in range(len(weight)):
-        for p in range(pointers[t], pointers[t + 1]):
-            weighted, j = weight[t] * values[p], place[columns[p]]
+        first, stop = np.uint64(pointers[t]), np.uint64(pointers[t + 1])
+        for p in range(first, stop):
+            column, weighted = np.uint64(columns[p]), weight[t] * values[p]
+            j = place[column]
             if j < 0:
-                diagonal[columns[p]] += weighted * values[p]
+                diagonal[column] += weighted * values[p]
             else:
-                for q in range(pointers[t], pointers[t + 1]):
-                    border[columns[q], j] += weighted * values[q]
+                for q in range(first, stop):
+                    border[np.uint64(columns[q]), np.uint64(j)] += weighted * values[q]
 
 
 def weighted_gram(

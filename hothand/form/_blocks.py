@@ -13,6 +13,8 @@ from hothand._core.jit import kernel
 _BLOCK_ROWS = 8_000  # Small enough for the processor's cache, which dislikes powers of two.
 _MIN_LANES, _MAX_LANES = 8, 64
 
+Y, ETA, VARIANCE, DECAY = range(4)  # What `gather` lays out. The decay begins the process's table.
+
 
 class Block(NamedTuple):
     """A run of whole sequences.
@@ -55,29 +57,29 @@ def _lay_out(edges: np.ndarray) -> Block:
 @kernel
 def gather(
     layout: np.ndarray,
-    y: np.ndarray,
-    eta: np.ndarray,
-    gap_index: np.ndarray,
+    rows: tuple[np.ndarray, np.ndarray, np.ndarray],
     table: np.ndarray,
     sigma: float,
-    out: np.ndarray,
-) -> None:
+) -> np.ndarray:
     """Lay out the outcome, the predictor, the innovation variance and the process's table.
 
-    Padding is a blank row that starts a sequence of its own, as the first of all rows does.
+    `rows` holds each sorted row's outcome, predictor and place in that table. Padding is a blank
+    row that starts a sequence of its own, as the first of all rows does.
     """
-    for place, t in enumerate(layout):
+    (y, eta, gap_index), out = rows, np.empty((7, layout.size))
+    for place, t in enumerate(layout.ravel()):
         row = np.uint64(max(t, 0))  # An unsigned index is not checked for counting from the end.
         gap = np.uint64(gap_index[row])
-        out[0, place], out[1, place] = (y[row] if t >= 0 else np.nan), eta[row]
-        out[2, place] = sigma * sigma * table[gap, 1]
+        out[Y, place], out[ETA, place] = (y[row] if t >= 0 else np.nan), eta[row]
+        out[VARIANCE, place] = sigma * sigma * table[gap, 1]
         for column in range(4):
-            out[3 + column, place] = table[gap, column]
+            out[DECAY + column, place] = table[gap, column]
+    return out.reshape(7, *layout.shape)
 
 
 @kernel
 def scatter(layout: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     """Put laid-out values back among the sorted rows."""
-    for place, t in enumerate(layout):
+    for place, t in enumerate(layout.ravel()):
         if t >= 0:
             out[t] = values[place]

@@ -30,7 +30,7 @@ def observed_information(optimum: Optimum) -> Arrow:
         return np.concatenate([slope[:size], slope[size:] @ jacobian])
 
     centre = gradient(np.zeros(len(frozen)))
-    reach = abs(problem.rows.transposed).max(axis=1).toarray().ravel()
+    reach = problem.rows.magnitudes().max(axis=1).toarray().ravel()
     steps = _STEP / np.concatenate([reach + 1e-300, np.ones(3)]) * ~frozen
 
     def bend(columns: slice | int) -> np.ndarray:

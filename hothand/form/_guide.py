@@ -13,6 +13,7 @@ import math
 import numpy as np
 
 from hothand._core.jit import kernel
+from hothand.form._blocks import DECAY, ETA, VARIANCE, Y
 from hothand.form._families import Family
 
 # The rows of a guide. INFO and PULL are the bend and the tilt of all parabolas from this row on;
@@ -49,26 +50,23 @@ def _marginals(decay: np.ndarray, variance: np.ndarray, guide: np.ndarray) -> No
             guide[CORRELATION, t, lane] = kept / sd[lane]
 
 
+@kernel
 def prior_guide(decay: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """Return the guide with no parabolas, from each row's decay and innovation variance."""
-    guide = np.zeros((8, *decay.shape))
-    guide[SHRINK] = 1
+    guide = np.zeros((8, len(decay), decay.shape[1]))
+    guide[SHRINK].fill(1.0)
     _marginals(decay, variance, guide)
     return guide
 
 
-def laplace_guide(
-    family: Family,
-    y: np.ndarray,
-    eta: np.ndarray,
-    alpha: float,
-    decay: np.ndarray,
-    variance: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+@np.errstate(all="ignore")
+def laplace_guide(family: Family, alpha: float, laid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Fit the parabolas at the most likely path, which Newton's method finds.
 
-    Returns the guide, and each row's share of the log of the prior mean of exp(parabolas).
+    `laid` is from `gather`. Returns the guide, and each lane's log of the prior mean of
+    exp(parabolas).
     """
+    y, eta, decay, variance = laid[Y].ravel(), laid[ETA].ravel(), laid[DECAY], laid[VARIANCE]
     guide = np.empty((8, *decay.shape))
     flat, path = guide.reshape(8, -1), np.zeros(len(y))
     for iteration in range(60):
@@ -81,4 +79,5 @@ def laplace_guide(
             break
         # Full steps overshoot where the density is far from a parabola.
         path += move / np.maximum(np.abs(move), 1) * (1 if iteration < 15 else 0.5)
-    return guide, (np.log(flat[SHRINK]) + variance.ravel() * flat[SHRINK] * flat[PULL] ** 2) / 2
+    mass = np.log(guide[SHRINK]) + variance * guide[SHRINK] * guide[PULL] ** 2
+    return guide, mass.sum(axis=0) / 2

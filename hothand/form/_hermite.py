@@ -187,6 +187,16 @@ def moments(nodes: np.ndarray, weights: np.ndarray, means: np.ndarray) -> None:
 
 
 @kernel
+def posterior_form(guide: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Turn the moments of z into the mean and the SD of form."""
+    mean, sd = np.empty(means.shape[1]), np.empty(means.shape[1])
+    for t in range(len(mean)):
+        mean[t] = guide[MEAN, t] + guide[SD, t] * means[Z, t]
+        sd[t] = guide[SD, t] * math.sqrt(means[Z_SQUARED, t] - means[Z, t] ** 2)
+    return mean, sd
+
+
+@kernel
 def average_scores(
     family: int,
     y: np.ndarray,

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hothand._core.threads import parallel_map
-from hothand.form import _hermite as hermite
-from hothand.form._blocks import Block, gather, scatter
-from hothand.form._families import BERNOULLI
-from hothand.form._guide import CORRELATION, MEAN, SD, laplace_guide, prior_guide
+from hothand.form._blocks import Block, gather
+from hothand.form._guide import laplace_guide
+from hothand.form._hermite import hermite_basis
+from hothand.form._pass import GRADIENT, SMOOTH, VALUE, run_block
 from hothand.form._problem import Point, Problem
 
 # Odd and even orders alternate, so that two neighbours cannot agree by symmetry alone.
@@ -43,11 +43,6 @@ class Evaluation(NamedTuple):
     form: np.ndarray  # With `smooth`: the posterior mean and SD of each row's form.
 
 
-def _flat(array: np.ndarray) -> np.ndarray:
-    """Merge the axes of steps and lanes, for work that treats rows one by one."""
-    return array.reshape(len(array), -1)
-
-
 def evaluate(
     problem: Problem, point: Point, rule: Rule, *, gradient: bool = False, smooth: bool = False
 ) -> Evaluation:
@@ -55,53 +50,23 @@ def evaluate(
     rows, family, alpha = problem.rows, problem.family, float(point.alpha)
     table = problem.process.table(point.rate, rows.gaps)
     sigma = max(float(point.sigma), 1e-100)
-    nodes, basis = hermite.hermite_basis(rule.order)
-    predictor = problem.predictor(point.beta)
-    plain = family.code == BERNOULLI and not rule.guided
-    # What each row gives back: its score, and its form's mean and SD.
-    out = np.empty((3 if smooth else 1, len(predictor)))
+    eta = np.empty(len(rows.y))
+    inputs = (rows.y, eta, rows.gap_index), table, sigma
+    nodes, basis = hermite_basis(rule.order)
+    wanted = SMOOTH if smooth else GRADIENT if gradient else VALUE
+    out = np.empty((3 if smooth else 1, len(rows.y)))
 
-    @np.errstate(all="ignore")
     def run(block: Block) -> tuple[np.ndarray, tuple[float, float, float]]:
-        shape, layout = block.layout.shape, block.layout.ravel()
-        laid = np.empty((7, len(layout)))
-        gather(layout, rows.y, predictor, rows.gap_index, table, sigma, laid)
-        y, eta, steps = laid[0], laid[1], laid[3:]
-        decay, variance = laid[3].reshape(shape), laid[2].reshape(shape)
+        problem.fill_predictor(point.beta, block.rows, eta)
+        guide, mass = None, np.zeros(1)
         if rule.guided:
-            guide, mass = laplace_guide(family, y, eta, alpha, decay, variance)
-        else:
-            guide, mass = prior_guide(decay, variance), np.zeros(1)
-        emission, weights, series = np.empty((3, rule.order, *shape))
-        chain = emission, guide[CORRELATION], basis, weights, series, np.empty(shape)
-        guide, emission, weights = _flat(guide), _flat(emission), _flat(weights)
-        density = family.code, y, eta, alpha, guide, nodes
-        if plain:
-            hermite.chances(y, eta, guide[SD], nodes, emission)
-            parts = np.zeros(shape[1])
-        else:
-            peak = np.empty(len(y))
-            hermite.emissions(*density, emission, peak)
-            parts = (peak + mass).reshape(shape).sum(axis=0)
-        hermite.forward(*chain, parts)
-        if not (gradient or smooth):
-            return parts, (0.0, 0.0, 0.0)
-        means = np.zeros((7, *shape))
-        hermite.backward(*chain, means)
-        means = _flat(means)
-        hermite.moments(nodes, weights, means)
-        if plain:
-            hermite.average_misfit(y, emission, weights, means)
-        else:
-            hermite.average_scores(*density, weights, means)
-        scatter(layout, means[hermite.ETA_SCORE], out[0])
-        if smooth:
-            z, square = means[hermite.Z], means[hermite.Z_SQUARED]
-            scatter(layout, guide[MEAN] + guide[SD] * z, out[1])
-            scatter(layout, guide[SD] * np.sqrt(square - z * z), out[2])
-        return parts, hermite.own_scores(steps, sigma, shape[1], guide, means)
+            guide, mass = laplace_guide(family, alpha, gather(block.layout, *inputs))
+        parts, own = run_block(
+            block.layout, *inputs, family.code, alpha, nodes, basis, guide, wanted, out
+        )
+        return parts + mass, own
 
-    lanes, own = zip(*parallel_map(run, rows.blocks), strict=True)
+    lanes, own = zip(*parallel_map(run, rows.blocks, brief=True), strict=True)
     constant, d_constant = family.log_constant(rows.y, alpha)
     with np.errstate(all="ignore"):
         parts, slope = np.concatenate(lanes), np.empty(0)

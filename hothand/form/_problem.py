@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
+from hothand._core.jit import kernel
 from hothand.form._families import BERNOULLI, MIN_ALPHA, Family
 from hothand.form._processes import AR1, Process, accumulate
 from hothand.form._rows import Rows
@@ -15,6 +16,17 @@ from hothand.form._rows import Rows
 Params: TypeAlias = Mapping[str, float] | pd.Series
 
 _CERTAIN = 700.0  # A linear predictor that stands for infinity.
+
+
+@kernel
+def _multiply(
+    pointers: np.ndarray, columns: np.ndarray, values: np.ndarray, beta: np.ndarray, out: np.ndarray
+) -> None:
+    for t in range(len(out)):
+        total = 0.0
+        for p in range(np.uint64(pointers[t]), np.uint64(pointers[t + 1])):
+            total += values[p] * min(max(beta[np.uint64(columns[p])], -1e150), 1e150)
+        out[t] = min(max(total, -_CERTAIN), _CERTAIN)
 
 
 class Point(NamedTuple):
@@ -96,9 +108,14 @@ class Problem:
 
     def predictor(self, beta: np.ndarray) -> np.ndarray:
         """Return the linear predictor without form. An infinite coefficient makes rows certain."""
-        if np.isfinite(beta).all():
-            return self.rows.design @ beta
-        return np.clip(self.rows.design @ np.clip(beta, -1e150, 1e150), -_CERTAIN, _CERTAIN)
+        eta = np.empty(len(self.rows.y))
+        self.fill_predictor(beta, slice(None), eta)
+        return eta
+
+    def fill_predictor(self, beta: np.ndarray, span: slice, eta: np.ndarray) -> None:
+        """Compute `predictor` for a span of the rows, in place."""
+        design = self.rows.design
+        _multiply(design.indptr[span.start :], design.indices, design.data, beta, eta[span])
 
     def is_impossible(self, beta: np.ndarray) -> bool:
         """Tell whether an infinite coefficient rules out an outcome that happened."""

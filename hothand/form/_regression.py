@@ -37,7 +37,7 @@ def _perfect_columns(problem: Problem, beta: np.ndarray, frozen: np.ndarray) -> 
     columns, y = problem.rows.transposed, problem.rows.y
     high = (y == 1) & (problem.family.code == BERNOULLI)
     side = np.where(y == 0, -1.0, high)  # The way in which each row would push its predictor.
-    undecided, magnitudes = 1.0 - np.isnan(y), abs(columns)
+    undecided, magnitudes = 1.0 - np.isnan(y), problem.rows.magnitudes()
     while True:
         total, size = columns @ (side * undecided), magnitudes @ undecided
         perfect = (np.abs(total) == size) & (size > 0) & ~frozen

@@ -56,6 +56,11 @@ class Rows:
     span: float
     blocks: list[Block]
 
+    def magnitudes(self) -> sparse.csr_array:
+        """Return the absolute values of `transposed`."""
+        matrix = self.transposed
+        return sparse.csr_array((abs(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
+
     def unsort(self, values: np.ndarray) -> np.ndarray:
         """Put one value a sorted row back in the data frame's order."""
         out = np.empty_like(values)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hothand.form import _score
-from hothand.form._coordinates import Coordinates
+from hothand.form._coordinates import VARIANCE, Coordinates
 from hothand.form._families import POISSON
 from hothand.form._problem import Problem
 from hothand.form._regression import Regression
@@ -39,7 +39,8 @@ def starts(
     def start(rate: float, variance: float, unit: float) -> Start:
         coordinates = Coordinates(problem, fixed, unit, alpha_unit)
         size = min(1 + variance / unit, math.sqrt(n / 8 + 1))
-        scale = [max(size / 4, 1), size, min(1 + alpha / alpha_unit, math.sqrt(n / 2 + 1))]
+        steep = 1 if "sigma" in fixed else 4  # With sigma held, the rate sets the variance.
+        scale = [max(size / steep, 1), size, min(1 + alpha / alpha_unit, math.sqrt(n / 2 + 1))]
         return Start(coordinates, coordinates.working(rate, variance, alpha), np.array(scale))
 
     if base.formless:
@@ -55,13 +56,18 @@ def starts(
 
     rates = _score.scan_rates(problem) if base.fixed_rate is None else np.array([base.fixed_rate])
     z, unit = scan(rates)
-    padded = np.concatenate([[-np.inf], z, [-np.inf]])
-    peak = (z > padded[:-2]) & (z >= padded[2:])
+    promise = z
+    if not base.free[VARIANCE]:  # Then what counts is the gain, to second order, at that variance.
+        spread = np.array([base.spread(rate)[0] for rate in rates])
+        held = (fixed.get("sd", 0) ** 2 + fixed.get("sigma", 0) ** 2 * spread) / unit
+        promise = held * (z - held / 2)
+    padded = np.concatenate([[-np.inf], promise, [-np.inf]])
+    peak = (promise > padded[:-2]) & (promise >= padded[2:])
     if n < FEW_ROWS:
         peak[np.linspace(0, len(z) - 1, 7).round().astype(int)[[0, 3, 6]]] = True
     else:
-        peak &= z >= min(z.max(), max(z.max() / 2, 0))
-    chosen = [i for i in np.argsort(-z, kind="stable") if peak[i]]
+        peak &= promise >= min(promise.max(), promise.max() / 2)
+    chosen = [i for i in np.argsort(-promise, kind="stable") if peak[i]]
     found = [start(rates[i], min(math.log1p(max(z[i], 0.5) * unit[i]), 1), unit[i]) for i in chosen]
     if n < FEW_ROWS and problem.family.code == POISSON and base.fixed_rate is not None:
         # Slow form has a second peak, at which each step is large enough to be overdispersion.
