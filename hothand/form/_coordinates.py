@@ -72,8 +72,10 @@ class Coordinates:
             return self.fixed_rate, 0.0
         if self.problem.process.code == AR1:
             phi = math.tanh(coordinate)
-            if self.problem.process.zero_start and abs(coordinate) >= self.rate_coordinate(1):
-                phi = round(phi)  # From a zero start, the limits themselves are models.
+            # From a zero start the limits themselves are models, though with no stationary SD.
+            closed = self.problem.process.zero_start and "sd" not in self.fixed
+            if closed and abs(coordinate) >= self.rate_coordinate(1):
+                phi = round(phi)
             return phi, math.cosh(coordinate) ** -2
         return math.exp(coordinate), math.exp(coordinate)
 

@@ -11,12 +11,21 @@ from scipy import sparse
 from hothand._core.checks import require_columns
 
 
+def _reason(error: Exception) -> str:
+    """Keep the first line of formulaic's message. The rest is coloured for a terminal."""
+    return str(error).partition("\n")[0]
+
+
 def split_formula(formula: str) -> tuple[str, formulaic.Formula]:
     """Return the outcome's column and the terms on the right of the formula."""
     try:
         parsed = formulaic.Formula(formula)
     except FormulaicError as error:
-        raise ValueError(f"Cannot read the formula {formula!r}: {error}") from error
+        raise ValueError(f"Cannot read the formula {formula!r}: {_reason(error)}") from error
+    if any(isinstance(getattr(parsed, side, None), tuple) for side in ("lhs", "rhs")):
+        raise ValueError(
+            f"A formula has no '|' here: name the sequences with by=, not {formula!r}."
+        )
     left = [factor for term in getattr(parsed, "lhs", ()) for factor in term.factors]
     if len(left) != 1 or left[0].eval_method.value != "lookup":
         raise ValueError(f"Write the formula as 'outcome_column ~ terms', not {formula!r}.")
@@ -39,6 +48,9 @@ def design_matrix(
     """
     plain = [f.expr for term in terms for f in term.factors if f.eval_method.value == "lookup"]
     require_columns(data, plain)
+    for name in plain:
+        if data[name].dtype.kind in "mM":
+            raise ValueError(f"Column {name!r} holds times. Make it a number to use it as a term.")
     # An attribute or a method, as in ``date.dt.month``, counts as a use of the column.
     used = {part for name in terms.required_variables for part in (name, name.split(".")[0])}
     text = " ".join(factor.expr for term in terms for factor in term.factors)

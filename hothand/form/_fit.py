@@ -231,7 +231,8 @@ class FormFit(Result):
         """Compare four summaries of the outcomes with those of data simulated from the fit.
 
         The columns are the ``observed`` value, the middle 95% of simulated values (``low``,
-        ``high``) and a two-sided ``pvalue``. The coefficients are refitted in each data set.
+        ``high``) and a two-sided ``pvalue``. The coefficients are refitted in each data set. A
+        summary that cannot vary is left out, as the totals are if each sequence has an intercept.
         """
 
         def summarise(model: "FormModel") -> list[float]:
@@ -244,7 +245,7 @@ class FormFit(Result):
         tail = np.minimum((simulated >= observed).sum(axis=0), (simulated <= observed).sum(axis=0))
         pvalue = np.minimum(2 * (tail + 1) / (n_resamples + 1), 1)
         columns = {"observed": observed, "low": low, "high": high, "pvalue": pvalue}
-        return pd.DataFrame(columns, index=list(CHECKS))
+        return pd.DataFrame(columns, index=list(CHECKS))[high - low > 1e-6]
 
     def bootstrap(
         self, statistic: Callable[["FormModel"], R], *, n_resamples: int = 199, rng: Seed = None

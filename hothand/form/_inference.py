@@ -14,7 +14,7 @@ import pandas as pd
 from hothand._core.random import Seed
 from hothand._core.result import Result
 from hothand.form._fit import FormFit
-from hothand.form._model import FormModel
+from hothand.form._model import FormModel, require_model
 from hothand.form._problem import Problem
 from hothand.form._processes import AR1, CONSTANT, OU
 from hothand.form._regression import regress
@@ -212,6 +212,7 @@ def score_test(model: FormModel, *, n_resamples: int = 999, rng: Seed = None) ->
     >>> hh.score_test(hh.FormModel("made ~ 1", shots), n_resamples=99, rng=0).pvalue
     0.01
     """
+    require_model(model)
     statistic = ScoreStatistic(model.problem)
     null = model.replace(process="none").fit()
     simulated = null.bootstrap(

@@ -198,6 +198,12 @@ class FormModel:
         """
         require_count("max_iterations", max_iterations, high=1_000_000)
         held, start = (self.problem.check_some(given) for given in (fixed, initial))
+        rate = self.problem.process.rate_name
+        if rate and rate not in held and self.rows.span == 0:
+            raise ValueError(
+                f"Time never moves within a sequence, so {rate} cannot be estimated. "
+                "Use process='constant'."
+            )
         optimum = maximise(self.problem, held, start, max_iterations=max_iterations)
         optimum.require_finite_form()
         return FormFit(self, optimum, held)
@@ -217,3 +223,9 @@ class FormModel:
         y, path = self.problem.simulate(self.problem.point(params), np.random.default_rng(rng))
         frame = self._with_outcomes(y).data
         return frame.assign(form=self.rows.unsort(path)) if form else frame
+
+
+def require_model(model: object) -> None:
+    """Raise unless `model` is a `FormModel`. A fit keeps its own as ``fit.model``."""
+    if not isinstance(model, FormModel):
+        raise TypeError(f"Expected a FormModel, not {type(model).__name__}.")

@@ -133,7 +133,9 @@ def _clock(column: pd.Series) -> np.ndarray:
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(column.cat.categories.dtype)
     if pd.api.types.infer_dtype(column) in ("date", "datetime", "datetime64"):
-        dates = pd.to_datetime(column).dt.tz_localize(None)
+        dates = pd.to_datetime(column)
+        if (dates == dates.dt.normalize()).all():  # Days stay whole when the clocks change.
+            dates = dates.dt.tz_localize(None)
         column = (dates - dates.min()) / pd.Timedelta(days=1)
     elif pd.api.types.is_timedelta64_dtype(column):
         column = column / pd.Timedelta(minutes=1)

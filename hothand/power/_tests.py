@@ -12,7 +12,7 @@ from hothand._core.checks import require_columns, require_count
 from hothand._core.random import Seed
 from hothand.form._families import BERNOULLI, FAMILIES
 from hothand.form._inference import ScoreStatistic
-from hothand.form._model import FormModel
+from hothand.form._model import FormModel, require_model
 from hothand.form._regression import regress
 from hothand.form._rows import prepare_rows
 from hothand.form._score import persistence_scores
@@ -98,6 +98,8 @@ def streak_power(
     if probability is None:
         n = np.diff(data.groups[data.first])
         chance = np.repeat(ratio(data.by_player(data.makes()), n), n)
+    if np.isin(chance, (0, 1)).all():
+        raise ValueError("Every shot is certain to go in or to miss, so form could change nothing.")
 
     # Form follows the clock through each game, and through any blank that breaks a streak.
     by = [name for name in (player, game, game and "season") if name is not None and name in shots]
@@ -177,8 +179,7 @@ def score_power(
     >>> hh.score_power(model, n_resamples=99, rng=0).detectable > 1  # more than a run a game
     True
     """
-    if not isinstance(model, FormModel):
-        raise TypeError(f"Expected a FormModel, not {type(model).__name__}.")
+    require_model(model)
     if model.family == "poisson":
         model = model.replace(family="negative_binomial")
     problem, rows = model.problem, model.rows

@@ -186,3 +186,17 @@ def test_form_is_described_in_time_and_points(simulated):
     assert points[0] == pytest.approx(50 * (up - down))
     assert all(row[1] < row[0] < row[2] for row in (life, sd, points))
     assert fit.profile("theta").loglik.max() == pytest.approx(fit.loglik, abs=0.05)
+
+
+def test_a_held_sd_keeps_phi_inside_its_limits():
+    y = np.random.default_rng(0).poisson(4, 100)
+    options = {"family": "poisson", "process": "ar1", "start": "zero"}
+    fit = hh.FormModel("y ~ 1", pd.DataFrame({"y": y}), **options).fit(fixed={"sd": 0.7})
+    assert abs(fit.params.phi) < 1
+    assert fit.sd == pytest.approx(0.7)
+
+
+def test_a_check_that_the_intercept_decides_is_left_out():
+    frame = pd.DataFrame({"y": np.random.default_rng(0).poisson(4, 100)})
+    fit = hh.FormModel("y ~ 1", frame, family="poisson", process="none").fit()
+    assert len(fit.check(n_resamples=19, rng=0)) == 3

@@ -23,6 +23,10 @@ def frame(simulated):
         ("y ~ x", {}, {"time": "clock"}, "no column 'clock'"),
         ("~ x", {}, {}, "outcome_column ~ terms"),
         ("y ~ x +* (", {}, {}, "Cannot read the formula"),
+        ("y ~ x | player", {}, {}, "with by="),
+        ("y ~ x + (1 | player)", {}, {}, r"^Cannot read[^\x1b]*$"),
+        ("y ~ x", {"x": pd.Timestamp("2024-03-05")}, {}, "'x' holds times"),
+        ("y ~ x", {"t": 3}, {}, "Time never moves"),
         ("y ~ x", {"y": 2}, {}, "0 or 1.*holds 2"),
         ("y ~ x", {"y": 1.5}, {"family": "poisson"}, "whole number.*holds 1.5"),
         ("y ~ x", {"y": -1}, {"family": "poisson"}, "holds -1"),
@@ -80,6 +84,12 @@ def test_dates_count_in_days(frame, kind):
     dated = plain.replace(data=frame.assign(t=forms[kind]))
     assert dated.loglik(OU | {"Intercept": 0}) == plain.loglik(OU | {"Intercept": 0})
     assert " days." in repr(dated.fit(fixed=OU))
+
+
+def test_rows_keep_their_order_when_the_clocks_go_back():
+    moments = pd.date_range("2024-11-03 05:30", periods=3, freq="25min", tz="UTC")
+    frame = pd.DataFrame({"y": [0, 1, 1], "t": moments.tz_convert("US/Eastern")})
+    assert list(hh.FormModel("y ~ 1", frame, time="t").rows.order) == [0, 1, 2]
 
 
 def test_categories_with_no_rows_get_no_column(frame):

@@ -15,7 +15,7 @@ from hothand._core.random import Seed, random_bits, stream_keys
 from hothand._core.result import Result
 from hothand._core.threads import parallel_map
 from hothand.form._families import BERNOULLI, NEGATIVE_BINOMIAL, POISSON, log_density
-from hothand.form._model import FormModel
+from hothand.form._model import FormModel, require_model
 from hothand.form._problem import Params, Point, Problem
 from hothand.form.particles._swarm import (
     MAX_PARTICLES,
@@ -121,6 +121,7 @@ def particle_filter(
     >>> abs(result.loglik - model.loglik(params)) < 4 * result.std_error
     True
     """
+    require_model(model)
     require_count("n_particles", n_particles, high=MAX_PARTICLES)
     require_count("n_replicates", n_replicates, high=MAX_REPLICATE_ROWS // len(model.rows.y))
     require_affordable(float(n_particles) * n_replicates * len(model.rows.y))

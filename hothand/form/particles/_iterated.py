@@ -11,7 +11,7 @@ from hothand._core.checks import require_choice, require_count
 from hothand._core.random import Seed, stream_keys
 from hothand._core.result import Result
 from hothand._core.threads import parallel_map
-from hothand.form._model import FormModel
+from hothand.form._model import FormModel, require_model
 from hothand.form._problem import Params, Problem
 from hothand.form.particles._filter import MAX_REPLICATE_ROWS, log_mean_exp, run_filters
 from hothand.form.particles._perturbed import ATANH, LOG, PLAIN, RATE, SIGMA, K, perturbed_filter
@@ -116,6 +116,7 @@ def iterated_filter(
     >>> model.loglik(search.params) > model.loglik(start) + 10
     True
     """
+    require_model(model)
     problem, rows, names = model.problem, model.rows, model.param_names
     starts = params if isinstance(params, pd.DataFrame) else pd.DataFrame([dict(params.items())])
     if starts.empty:
