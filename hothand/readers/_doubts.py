@@ -19,6 +19,11 @@ _DESCRIPTIVE = (
     "|score|margin|point|pts|period|quarter|qtr|half|time|clock|season|year|date|prob|chance|xg"
 )
 _PERSONAL = "player|shooter|athlete|jersey"
+_IDS = r"(?i:^[pu]?id$|[\W_]id$|^(subj|particip|person|user|student|volunteer))|[a-z]I[dD]$"
+_STAGES = r"(set|inning|frame|round|leg|stage|block|chukka|third|part|segment)s?(no|num|number|id)?"
+_KINDS = (
+    "type|kind|action|event|zone|area|range|dist|feet|loc|spot|pos|hand|foot|body|point|pts|value"
+)
 _FLAGS = "true|false|t|f|yes|no|y|n|w|l|d|win|loss|draw|won|lost|h|a|home|away|left|right|r"
 
 
@@ -36,9 +41,9 @@ def require_one(table: Table, role: str) -> None:
     for column in table.unused():
         cells, name = table.rows[column], key(column)
         personal = re.search(_PERSONAL, name) and not re.search("defen|assist", name)
-        if (personal and cells.nunique() != 1) or (
-            not re.search(f"{_DESCRIPTIVE}|game|match|day|session", name) and _repeated_words(cells)
-        ):
+        other = re.search(f"{_DESCRIPTIVE}|game|match|day|session", name)
+        ids = re.search(_IDS, column) and not other and 1 < cells.nunique() <= len(cells) / 2
+        if (personal and cells.nunique() != 1) or ids or (not other and _repeated_words(cells)):
             problem = f"which could be {role}s. Name their column with {role}=, or pass "
             table.refuse(
                 column, np.ones(len(cells)), f"{problem}{role}=False if there is one {role}."
@@ -78,6 +83,60 @@ def require_no_restart(
             "where a player's shots start again, as in another game. Name the columns that tell "
             f"games apart with game=, or pass game={date or False!r} if this is one game.",
         )
+
+
+def require_no_stages(table: Table, minutes: np.ndarray, sequence: np.ndarray) -> None:
+    """With no period, raise if an unused column holds sets or the like that share the clock."""
+    for column in table.unused():
+        if re.fullmatch(_STAGES, key(column)):
+            codes = pd.factorize(table.rows[column], sort=True)[0]
+            rank = np.lexsort([codes, minutes, sequence])
+            stages = pd.DataFrame({"sequence": sequence[rank], "stage": codes[rank]})
+            if (stages.duplicated() & (stages["stage"].diff() != 0)).any():
+                problem = (
+                    f"and the clock starts again with each. Pass period={column!r}, or "
+                    "period=False if the clock runs through the game."
+                )
+                table.refuse(column, codes >= 0, problem)
+
+
+def require_one_period(
+    table: Table,
+    minutes: np.ndarray,
+    made: np.ndarray,
+    players: pd.Categorical,
+    games: pd.Categorical,
+    sequence: np.ndarray,
+) -> None:
+    """With no period, raise if rows that are in order go back to the start within a game."""
+    for groups, owners in [(sequence, players.codes), (games.codes, np.zeros(len(made)))]:
+        changes = steps(minutes, groups)
+        changes = changes * np.sign(np.nansum(np.sign(changes)))  # the source may run backwards
+        values = pd.Series(minutes).groupby(groups)
+        rises, falls = (changes > 0).sum(), (changes < 0).sum()
+        # In shuffled rows, rises less falls has a mean of 0 and this variance.
+        variance = (rises + falls + 2 * values.ngroups) / 3
+        if not falls or rises < 2 * falls or rises - falls < 3 * np.sqrt(variance):
+            continue
+        again = changes < -(values.transform("max") - values.transform("min")).to_numpy() / 2
+        game_by_game = (steps(groups, owners) != 0).sum() == values.ngroups
+        if not game_by_game or again.sum() < values.ngroups / 4:
+            continue
+        kinds = [
+            distinct(table.rows[column])[0]
+            for column in table.unused()
+            if not re.fullmatch(_STAGES, key(column))
+            and (re.search(_KINDS, key(column)) or _repeated_words(table.rows[column]))
+        ]
+        turns = [abs(steps(codes, groups)) > 0 for codes in [made, players.codes, *kinds]]
+        # Rows that were sorted by a kind of shot go back only where the kind changes.
+        sorts = [turn for turn in turns if turn.sum() <= 2 * falls + values.ngroups]
+        if (again & ~np.any(sorts, axis=0)).any():
+            problem = (
+                "where the clock starts again within a game. Name the column of periods with "
+                "period=, or pass period=False to order each game by the clock alone."
+            )
+            table.refuse(table.columns["time"][0], again, problem)
 
 
 def require_numbered_once(

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from . import _games, _outcomes, _shots
-from ._explain import RECORD
+from ._again import restore_games, restore_shots
+from ._explain import RECORD, explain
 from ._table import Source, Table, open_table
 
 _SHOT_OPTIONS = set(inspect.signature(_shots.read_shots).parameters)
@@ -24,12 +25,13 @@ def read_either(
     games = bool(set(options) - _SHOT_OPTIONS)
     if shots and games:
         raise ValueError("Some of these keywords are for shots and some for games. Pass one kind.")
-    if isinstance(source, pd.DataFrame) and RECORD in source.attrs and len(source) and not options:
-        first = list(source.columns[:4])
-        if first == ["player", "game", "minute", "made"]:
-            return source, True
-        if first[:3] == ["team", "game", "runs"] and not shots:
-            return source, False
+    if isinstance(source, pd.DataFrame) and RECORD in source.attrs and len(source):
+        were_shots = "outcome" in explain(source).columns
+        tidy = ["player", "game", "minute", "made"] if were_shots else ["team", "game", "runs"]
+        if set(tidy) <= set(source.columns):
+            source = restore_shots(source) if were_shots else restore_games(source)
+            if not options and source[tidy[-1]].dtype.kind in "iuf" and (were_shots or not shots):
+                return source, were_shots
     table: Any = _shots.as_source(source)
     if not shots and not games:
         table = open_table(

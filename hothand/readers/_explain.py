@@ -86,10 +86,23 @@ def explain(table: pd.DataFrame) -> Reading:
         raise ValueError("explain takes a table as read_shots or read_games returned it.")
     record = json.loads(table.attrs[RECORD])
     left_out = record.pop("left_out")
+    del record["fingerprint"]
     reasons = np.repeat(np.arange(len(left_out)), [len(rows) for rows in left_out.values()])
     rows = pd.Index([row for rows in left_out.values() for row in rows], dtype=int, name="row")
     why = pd.Series(pd.Categorical.from_codes(reasons, list(left_out)), rows, name="reason")
     return Reading(**record, left_out=why.sort_index())
+
+
+def fingerprint(rows: pd.DataFrame) -> dict[str, int]:
+    """Sum up the `rows`, and their order within the groups that the first two columns make."""
+    groups = rows.groupby(list(rows.columns[:2]), observed=True, dropna=False)
+    hashes = pd.util.hash_pandas_object(rows, index=False).to_numpy()
+    return {
+        "rows": len(rows),
+        "groups": groups.ngroups,
+        "content": int(hashes.sum()),
+        "order": int(pd.util.hash_array(hashes + groups.cumcount().to_numpy(np.uint64)).sum()),
+    }
 
 
 def finish(table: Table, tidy: dict[str, object], order: np.ndarray) -> pd.DataFrame:
@@ -107,6 +120,8 @@ def finish(table: Table, tidy: dict[str, object], order: np.ndarray) -> pd.DataF
     table.columns = {
         role: [name.replace("\0", ".") for name in names] for role, names in table.columns.items()
     }
+    record = {name: getattr(table, name) for name in fields}
+    record["fingerprint"] = fingerprint(frame[[name for name in tidy if name != "minute"]])
     # As text, the record costs nothing when pandas copies it, and survives `to_parquet`.
-    frame.attrs = {RECORD: json.dumps({name: getattr(table, name) for name in fields})}
+    frame.attrs = {RECORD: json.dumps(record)}
     return frame

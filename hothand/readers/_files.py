@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 import zipfile
+import zlib
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
@@ -22,7 +24,17 @@ HEAD = 50  # the rows in which the separator and the header are looked for
 
 # A list of names is too little text to tell one Windows code page from another.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
-_BROKEN = (zipfile.BadZipFile, CalamineError, csv.Error, clevercsv.Error, pd.errors.ParserError)
+_BROKEN = (
+    zipfile.BadZipFile,
+    zlib.error,
+    CalamineError,
+    csv.Error,
+    clevercsv.Error,
+    pd.errors.ParserError,
+    pyarrow.ArrowException,
+    OSError,
+)
+_UNQUOTE = 'Delete the mark, or write it as """".'
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _TEXT = (".csv", ".tsv", ".tab", ".txt")
@@ -63,7 +75,12 @@ def open_sheets(
         return {name: grid}, f"{encoding} text separated by {separator!r}", separator
     except UnicodeError as error:
         raise ValueError(f"{path.name}: {error}. Name its encoding with encoding=.") from None
+    except (IsADirectoryError, PermissionError):
+        raise
     except _BROKEN as error:
+        if unclosed := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+            row = int(unclosed[1]) + 1  # pandas counts from 0
+            raise ValueError(f'Row {row} has a stray quotation mark ("). {_UNQUOTE}') from None
         raise ValueError(f"{path.name} cannot be read as a table: {error}") from None
 
 
@@ -146,7 +163,32 @@ def _text(name: str, data: bytes, encoding: str | None) -> tuple[pd.DataFrame, s
     )
     pieces = [[_categories(chunk[i]) for i in range(width)] for chunk in chunks]
     grid = pd.DataFrame({i: union_categoricals([p.pop(0) for p in pieces]) for i in range(width)})
-    return grid.set_axis(grid.index + 1), encoding, separator
+    grid = grid.set_axis(grid.index + 1)
+    if b'"' in data:
+        _require_no_stray_quote(grid, separator, spaced=f"{separator} " in head[0])
+    return grid, encoding, separator
+
+
+def _require_no_stray_quote(grid: pd.DataFrame, separator: str, *, spaced: bool) -> None:
+    """Raise if a quoted cell holds other cells, as all does between two ditto marks."""
+    mark = re.escape(separator)
+    between_cells = mark if spaced else rf"{mark}(?![ \r\n])"  # in prose, a space follows a comma
+    for position, (_, cells) in enumerate(grid.items()):
+        text = cells.cat.categories
+        lines = text[text.str.contains(r"[\r\n]")].astype(object)
+        # The next row has this many separators before it reaches the same column.
+        enough = min(max(position, 1), grid.shape[1] - 1)
+        swallowed = [
+            *lines[lines.str.count(between_cells) >= enough],
+            *lines[lines.str.match(rf"{mark}|[\r\n].*{mark}(?! )")],
+            *text[text.str.fullmatch(f"{mark}(?:.*{mark})?")],
+        ]
+        if swallowed:
+            row = cells.isin(swallowed).idxmax()
+            raise ValueError(
+                f'Row {row} has a stray quotation mark ("), which makes one cell of '
+                f"{cells[row][:60]!r}. {_UNQUOTE}"
+            )
 
 
 def _categories(cells: pd.Series) -> pd.Categorical:

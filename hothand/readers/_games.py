@@ -112,6 +112,8 @@ def read_games(
     if team is None:
         _require_all_teams_found(table, teams, stamps)
     if seasons is None and season is None and stamps is not None:
+        if day_column and not certain:
+            _require_same_breaks(table, day_column, teams, order)
         seasons = _seasons_from_breaks(table, teams, stamps, order)
 
     # A blank after a team's last score is a game still to be played.
@@ -250,6 +252,23 @@ def _require_calendar_order(table: Table, teams: pd.Categorical) -> None:
     if text.str.contains("[A-Za-z]").all() and not trend(changes) and (changes < 0).any():
         problem = "which have no year and are out of order. Add the year, or pass date=False."
         table.refuse(column, changes < 0, problem)
+
+
+def _require_same_breaks(
+    table: Table, column: str, teams: pd.Categorical, order: np.ndarray
+) -> None:
+    """Raise if the seasons depend on whether the day or the month comes first."""
+    one, other = (
+        pd.Series(dates(table, column, first)[0]).take(order).groupby(teams.codes[order]).diff()
+        > _BREAK
+        for first in (False, True)
+    )
+    if (one != other).any():
+        problem = (
+            "where the day or the month could come first, and the seasons depend on it. "
+            "Pass dayfirst=True or False."
+        )
+        table.refuse(column, np.ones(len(order)), problem)
 
 
 def _seasons_from_breaks(

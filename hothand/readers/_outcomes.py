@@ -12,6 +12,7 @@ CLEAR_NAMES = "made make shotmade shotmadeflag shotresult shotoutcome ismade"
 NAMES = f"{CLEAR_NAMES} fgm outcome hit success scored goal isgoal converted eventtype result shot"
 _MAKES = "1|true|t|yes|y|h|hit|made|make|makes|made shot|goal|scored|good|in|success|✓|✔"
 _MISSES = "0|false|f|no|n|missed|miss|misses|missed shot|no goal|no good|saved|blocked|out|fail|✗"
+_ERRORS = r"#[^\d\s].*|err:\d+"  # a spreadsheet's, in any language: #DIV/0!, #WERT!, Err:502
 _WORDS = dict.fromkeys(_MAKES.split("|"), 1.0) | dict.fromkeys(_MISSES.split("|"), 0.0)
 
 
@@ -21,7 +22,7 @@ def _plain(text: pd.Series) -> pd.Series:
 
 def _meanings(words: pd.Series, made: object) -> dict[str, float]:
     """Map the words whose meaning is clear to 1, 0 or NaN."""
-    blanks = dict.fromkeys(BLANKS, np.nan)
+    blanks = dict.fromkeys([*BLANKS, *words[words.str.fullmatch(_ERRORS)]], np.nan)
     present = set(words) - set(blanks)
     if made is not None:
         given = [made] if isinstance(made, str) or not isinstance(made, Iterable) else made

@@ -20,7 +20,8 @@ from ._values import DATES, OPPONENTS, SEASONS, counts, dates, identities, joine
 _IDS = "playerid personid shooterid athleteid"
 _PLAYERS = (
     "player|playername shooter shootername nameplayer athlete athletename|"
-    f"name fullname kicker taker server thrower golfer bowler archer batter|{_IDS} sid"
+    f"name fullname kicker taker server thrower golfer bowler archer batter|{_IDS} sid|"
+    "subject participant person|subjectid participantid"
 )
 _GAMES = "game|gameid matchid idgame|match gameno gamenumber matchno|session sessionid"
 _NUMBERS = "shotnumber shotno shotnum attempt attemptno attemptnumber|gameeventid eventnum"
@@ -70,8 +71,9 @@ def read_shots(
         or the columns of minutes and seconds.
     period, order, date : str or False, optional
         The columns of the period, the attempt's number and the date.
-    clock : {"down", "up"}, optional
+    clock : {"down", "up", "day"}, optional
         Which way the clock counts, where neither its name nor the order of the rows shows it.
+        "day" says that it gives the time of day.
     period_minutes, overtime_minutes, periods : default 12, 5 and 4
         The length of a period and of an overtime, and the number of periods before overtime.
     dayfirst : bool, optional
@@ -98,7 +100,7 @@ def read_shots(
     0    Ada   11.25     1
     1    Ada   14.50     0
     """
-    require_choice("clock", clock, [None, "down", "up"])
+    require_choice("clock", clock, [None, "down", "up", "day"])
     require_count("periods", periods, high=100)
     if not (0 < period_minutes < np.inf and 0 < overtime_minutes < np.inf):
         raise ValueError("period_minutes and overtime_minutes must be positive.")
@@ -134,6 +136,10 @@ def read_shots(
     if game is not None and minutes is not None and stamps is not None and _whole_days(stamps):
         days = pd.Series(stamps).groupby(sequence)  # the user's "game" may last several days
         minutes += (stamps - days.transform("min").to_numpy()) / np.timedelta64(1, "m")
+    if minutes is not None and stage is None and period is None:
+        _doubts.require_no_stages(table, minutes, sequence)
+        if table.columns.get("game", [day_column]) != [day_column]:
+            _doubts.require_one_period(table, minutes, outcomes, players, games, sequence)
 
     keys: dict[str, np.ndarray | None] = {"period": stage, "time": minutes, "order": number}
     if len(table.matches("shotmade minsleft secsleft")) == 3:
@@ -173,7 +179,7 @@ def _play_by_play(table: Table, free_throws: bool) -> bool:
     if missing := [name for name in PLAY_BY_PLAY if key(name) not in found]:
         raise ValueError(f"This looks like NBA play-by-play, but it lacks the columns {missing}.")
     raw = pd.DataFrame({name: table.rows[found[key(name)]] for name in PLAY_BY_PLAY})
-    raw["PCTIMESTRING"] = read_clock(table, [found["pctimestring"]], 3600)[0]
+    raw["PCTIMESTRING"] = read_clock(table, [found["pctimestring"]], Rules("down", 12, 5, 4))[0]
     shots = (parse_free_throws if free_throws else parse_field_goals)(raw.astype(object))
     if shots.empty:
         raise ValueError(f"The play-by-play holds {reason}.")

@@ -163,6 +163,7 @@ def open_table(
         header = [str(name) for name in table.rows]
     else:
         header = _take_header(table, names)
+        _require_separator(table, header, names)
     # A repeated name is told apart by a suffix that `Table.matches` ignores.
     table.rows = table.rows.set_axis(
         [f"{name}\0{i + 1}" if name in header[:i] else name for i, name in enumerate(header)],
@@ -221,6 +222,21 @@ def _take_header(table: Table, names: set[str]) -> list[str]:
             "Name the last column, or put quotes around any cell that holds the separator."
         )
     return [cell or f"column {i + 1}" for i, cell in enumerate(cells)]
+
+
+def _require_separator(table: Table, header: list[str], names: set[str]) -> None:
+    """Raise if a text file's only column is several, with spaces between them."""
+    words = header[0].split()
+    if not table.separator or len(header) > 1 or key(header[0]) in names:
+        return
+    text = distinct(table.rows.iloc[:HEAD, 0].dropna())[1]
+    named = any(key(word) in names for word in words)
+    split = (text.str.count(r"\s+") >= max(len(words) - 1, 1)).all()
+    if len(words) > 1 and split and (text.str.contains(r"\d").all() or named and words[2:]):
+        raise ValueError(
+            f"The columns in {header[0]!r} seem to be separated by spaces. Save the file with "
+            "commas or tabs as the separator, as R's write.csv does."
+        )
 
 
 def _drop_furniture(table: Table, header: list[str], needed: set[str]) -> None:

@@ -69,23 +69,26 @@ def _clock_columns(table: Table, given: Columns) -> list[str]:
     return table.columns["time"]
 
 
-def read_clock(table: Table, columns: list[str], longest: float) -> tuple[np.ndarray, str]:
-    """Return the clock in seconds, and its kind: "number", "clock" or "moment"."""
+def read_clock(table: Table, columns: list[str], rules: Rules) -> tuple[np.ndarray, str]:
+    """Return the clock in seconds, and its kind: "number", "clock", "day" or "moment"."""
     cells = table.rows[columns[0]]
     seconds, not_number = numbers(cells, table.decimal)
     kind = "clock" if not_number.any() else "number"
     codes, text = distinct(cells) if kind == "clock" else (np.zeros(0, int), pd.Series())
-    if kind == "number":
+    if rules.clock == "day" or (kind == "clock" and text.str.fullmatch(r"(?i)[\d:]+ ?[ap]m").all()):
+        codes, text = distinct(cells)
+        text = text.where(text.str.fullmatch(r"(?i)\d\d?(:[\d:.]+|[\d:]* ?[ap]m)"))
+        times = pd.to_datetime("2000-01-01 " + text, format="mixed", errors="coerce")
+        seconds = (times - pd.Timestamp("2000-01-01")).dt.total_seconds().to_numpy()[codes]
+        kind = "day"
+    elif kind == "number":
         seconds = seconds * (1 if key(columns[0]).startswith("sec") else 60)
         if not re.search("min|sec|pctime", key(columns[0])) and len(columns) == 1:
             table.assumed.append(f"The numbers in {columns[0]!r} are taken for minutes.")
     elif cells.dtype.kind == "m":
         seconds = cells.dt.total_seconds().to_numpy()
     elif text.str.contains(r"(?i)\d[-/.]\d+[-/.]\d|[ap]m$").all():
-        if text.str.fullmatch(r"(?i)[\d:]+ ?[ap]m").all():
-            stamps = pd.to_datetime("2000-01-01 " + text, format="mixed").to_numpy()[codes]
-        else:
-            stamps = np.asarray(dates(table, columns[0], None)[0])
+        stamps = np.asarray(dates(table, columns[0], None)[0])
         seconds, kind = (stamps - stamps.min()) / np.timedelta64(1, "s"), "moment"
     elif text.str.fullmatch(r"\d+['’]?( ?\+ ?\d+['’]?)?").all():
         # Football's 45+2 comes before its 46.
@@ -98,9 +101,21 @@ def read_clock(table: Table, columns: list[str], longest: float) -> tuple[np.nda
         days = text.str.extract(r"^(\d+) days?,? ")[0].astype(float).fillna(0).to_numpy()
         seconds = clock_seconds(text.str.replace(r"^\d+ days?,? ", "", regex=True)) + 86400 * days
         misread = text.str.fullmatch(r".*\d:\d\d:00").to_numpy(bool)
+        longest = 60 * max(60, rules.period_minutes)
+        in_a_day = text.str.fullmatch(r"\d\d?:\d\d:[\d.]+").all() and seconds.max() < 86400
+        of_a_game = re.search("left|remain|clock|elapsed|played|period|min", key(columns[0]))
         if (seconds[misread] > longest).any() and (seconds[~misread] < 60).all():
+            fits = "period" in table.columns and seconds.max() <= 3600 * rules.period_minutes
+            if in_a_day and not (rules.clock or of_a_game or fits):
+                problem = (
+                    'which could be times of day (pass clock="day") or minutes and seconds that '
+                    'a spreadsheet saved as hours (pass clock="up" or clock="down").'
+                )
+                table.refuse(columns[0], misread[codes], problem)
             seconds[misread] /= 60
             table.assumed.append(f"{columns[0]!r} holds minutes and seconds saved as hours.")
+        elif in_a_day and seconds.max() > 43200 and not of_a_game and rules.clock != "down":
+            kind = "day"
         seconds = seconds[codes]
     parts = [seconds] + [numbers(table.rows[name], table.decimal)[0] for name in columns[1:]]
     for column, values in zip(columns, parts, strict=True):
@@ -108,6 +123,19 @@ def read_clock(table: Table, columns: list[str], longest: float) -> tuple[np.nda
             problem = "which are not times. Mend them, or pass time=False to keep the file's order."
             table.refuse(column, ~np.isfinite(values), problem)
     return np.sum(parts, axis=0), kind
+
+
+def _past_midnight(table: Table, seconds: np.ndarray, sequence: np.ndarray) -> np.ndarray:
+    """Mark the times of day that follow midnight, in games that would else pause for 16 hours."""
+    date = table.columns.get("date", [])
+    groups = [sequence, *(distinct(table.rows[column])[0] for column in date)]
+    early = pd.Series(seconds < 43200)
+    morning = pd.Series(seconds).where(early).groupby(groups).transform("max")
+    evening = pd.Series(seconds).mask(early).groupby(groups).transform("min")
+    past = early & (evening - morning > 16 * 3600)
+    if table.columns.get("game") == date:  # a date may also open with the end of last night's game
+        past &= ~early.groupby(groups).transform("first")
+    return past.to_numpy()
 
 
 def _direction(
@@ -173,8 +201,13 @@ def read_minutes(
     if len(columns) > 2:
         raise ValueError(f"time= takes one column, or minutes and seconds, not {columns}.")
     name = columns[0]
-    seconds, kind = read_clock(table, columns, max(3600, 60 * rules.period_minutes))
-    if kind == "moment":
+    seconds, kind = read_clock(table, columns, rules)
+    if kind == "day":
+        seconds = seconds + 86400 * _past_midnight(table, seconds, sequence)
+        table.assumed.append(
+            f"{name!r} is the time of day. Minutes count from the player's first shot of the game."
+        )
+    if kind in ("day", "moment"):
         return (seconds - pd.Series(seconds).groupby(sequence).transform("min").to_numpy()) / 60
     if period is not None and rules.clock != "down" and seconds.max() > 60 * rules.period_minutes:
         spans = pd.Series(seconds).groupby(period).agg(["min", "median", "max"]).to_numpy()

@@ -163,6 +163,9 @@ def dates(table: Table, column: str, dayfirst: bool | None) -> tuple[np.ndarray 
         bad[short] |= stamps[short].dt.day.to_numpy() != parts[0 if first else 2].astype(int)
         if bad.any():
             table.refuse(column, bad[codes], _NOT_DATES)
+        brief = ~text.str.contains(r"\d{4}").to_numpy(bool)
+        if (np.diff(np.sort(stamps[brief].dt.year)) > 50).any():
+            table.refuse(column, brief[codes], "whose century is unclear. Write the years in full.")
         readings.append(stamps.to_numpy("datetime64[us]"))
     if (np.argsort(readings[0], kind="stable") != np.argsort(readings[-1], kind="stable")).any():
         problem = "where the day or the month could come first. Pass dayfirst=True or False."
@@ -185,4 +188,8 @@ def _timestamps(text: pd.Series, short: np.ndarray, dayfirst: bool) -> pd.Series
                 .dt.tz_localize(None)
                 .astype("datetime64[us]")
             )
+    # The parser puts a year of two digits up to 50 years ahead.
+    brief = dated & ~text.str.contains(r"\d{4}").fillna(True).to_numpy(bool)
+    ahead = brief & (stamps.dt.year > pd.Timestamp.now().year + 2)
+    stamps[ahead] -= pd.DateOffset(years=100)
     return stamps
