@@ -29,6 +29,14 @@ def run(quick: bool) -> Iterator[Speedup]:
         lambda: hh.score_test(model, n_resamples=5 * n, rng=0).null_distribution,
         repeats=2,
     )
+    games = hh.datasets.team_games(2024)
+    games = games[games.team == hh.datasets.featured("tigers")]
+    season = hh.FormModel("runs ~ 1", games, family="negative_binomial", process="ar1")
+    small = season.replace(process="none").fit(), season.fit()
+    yield speedup(
+        "Bootstrap test on 162 games, replicates",
+        lambda: hh.bootstrap_lrt(*small, n_resamples=2 * n, rng=0).null_distribution,
+    )
     shots = hh.datasets.shot_charts(2022)[: 20_000 if quick else None]
     yield speedup(
         "Power of the streak test, replicates",

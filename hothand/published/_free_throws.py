@@ -118,7 +118,7 @@ def scorecard() -> pd.DataFrame:
         estimate("θ, how fast form fades (per minute)", "theta"),
         estimate("σ, how hard form is pushed", "sigma"),
         value("ΔAIC, form over no form", "delta_aic", benchmark.aic - fit.aic, ".1f"),
-        estimate("Second throw of a set (log-odds)", "ft2"),
+        estimate("Second throw of a trip (log-odds)", "ft2"),
         estimate("Score difference (log-odds per SD)", "scale(scorediff)"),
     ]
     return pd.DataFrame(rows, columns=["study", "quantity", "published", "ours", "verdict"])

@@ -206,9 +206,10 @@ def scorecard() -> pd.DataFrame:
         ),
         (
             "The same, by a test that holds its size",
-            claim,
+            "not tested",
             f"{flagged} of {len(calibrated)}",
-            "holds" if meta_test(flagged, len(calibrated)) < 0.05 else "does not hold",
+            ("holds " if meta_test(flagged, len(calibrated)) < 0.05 else "does not hold ")
+            + substitute,
         ),
     ]
     card = pd.DataFrame(rows, columns=["quantity", "published", "ours", "verdict"])

@@ -139,10 +139,11 @@ def test_shuffling_within_games_cannot_see_good_nights():
     assert hh.streak_power(schedule(), half_life=np.inf, within="player", rng=0).detectable < 0.2
 
 
-@pytest.mark.parametrize("made", [[1] * 30, [1], [0, 1, 0]])
-def test_a_hopeless_schedule_detects_nothing(made):
-    shots = pd.DataFrame({"player": "A", "game": 1, "made": made})
+def test_a_hopeless_schedule_detects_nothing():
+    shots = pd.DataFrame({"player": "A", "game": 1, "made": [0, 1, 0]})
     assert hh.streak_power(shots, rng=0).detectable == np.inf
+    with pytest.raises(ValueError, match="certain to go in"):
+        hh.streak_power(shots.assign(made=1), rng=0)
 
 
 def test_threads_and_row_order_change_nothing():

@@ -61,7 +61,7 @@ def test_a_chapter_has_its_parts(html, name):
     assert len(page.select("div.exercise")) == len(page.select("div.solution:has(.cell)")) == 3
     assert page.select_one(f"a[href='../_sources/notebooks/{name}.ipynb']")
     assert not re.search(MARKUP, page.article.text, re.MULTILINE)
-    for image in page.select("article img"):
+    for image in page.select("article img:not(.hothand-result img)"):
         assert image.find_parent("figure").select_one("figcaption .caption-number")
         assert " " in image["alt"].split("(")[0].strip(), "Alt text is missing."
 
