@@ -10,11 +10,12 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.extending import is_jitted
+from numba.core.dispatcher import Dispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,8 +25,9 @@ def _sources(function: Callable[..., Any], found: set[str]) -> set[str]:
     if function.__code__.co_filename not in found:
         found.add(function.__code__.co_filename)
         for value in list(function.__globals__.values()):
-            if is_jitted(value):
-                _sources(value.py_func, found)
+            for member in list(vars(value).values()) if isinstance(value, ModuleType) else [value]:
+                if isinstance(member, Dispatcher):
+                    _sources(member.py_func, found)
     return found
 
 
@@ -33,7 +35,7 @@ def _compile(function: F, **options: Any) -> F:
     # "contract" allows fused multiply-adds and nothing else: NaN and infinity keep their meaning.
     options |= {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(nogil=True, **options)(function)
-    if is_jitted(compiled):  # It is not under NUMBA_DISABLE_JIT.
+    if isinstance(compiled, Dispatcher):  # It is not under NUMBA_DISABLE_JIT.
         files = sorted(_sources(function, {__file__}))
         digest = hashlib.sha256(b"".join(Path(name).read_bytes() for name in files)).hexdigest()
         config: Any = numba.config

@@ -32,7 +32,8 @@ def log_density(family: int, y: float, eta: float, alpha: float) -> float:
         return log(bernoulli(y, eta)[0])
     if family == POISSON:
         return y * eta - exp(eta)
-    return y * eta - (y + 1 / alpha) * log1p(alpha * exp(min(eta, 600.0)))
+    eta = min(eta, 600.0)
+    return y * eta - (y + 1 / alpha) * log1p(alpha * exp(eta))
 
 
 @inline

@@ -16,6 +16,7 @@ from hothand.form._starts import FEW_ROWS, Start, starts
 _NOTHING = Evaluation(-math.inf, *np.empty((3, 0)))
 _TOLERANCE = 1e-3  # For the gradient: a move of this many standard errors.
 _DRAFT = 0.3  # The error that a rule may have, and still lead a search to the right place.
+_DRAFT_ITERATIONS = 30
 _FLAT = 1e-4  # Log-likelihoods this close count as equal.
 
 
@@ -58,8 +59,9 @@ class Optimum:
         if self.at_limit[VARIANCE] and self.working[VARIANCE] > 0:
             raise ConvergenceError(
                 "The fit does not converge: sigma grows without limit (the SD of form reached "
-                f"{MAX_SD:g}). Runs of like outcomes are too clean to measure form; this happens "
-                "with very few rows, or with rows sorted by their outcome."
+                f"{MAX_SD:g}). Either the rows are sorted by their outcome, or they are too few: "
+                "large form that fades at once then fits as well as none. Hold theta or phi with "
+                "fixed=, or use score_test, which needs no fit."
             )
 
 
@@ -75,7 +77,7 @@ class _Search:
         self.free, self.limits = start.coordinates.free, start.coordinates.limits()
         unbounded = np.full((2, len(beta)), [[-np.inf], [np.inf]])
         self.bounds = np.hstack([unbounded, (self.limits * start.scale)[:, self.free]])
-        self.rule = Rule(1)
+        self.rule, self.draft = Rule(1), False
         # The best place so far, and the evaluation there.
         self.x = np.concatenate([np.zeros(len(beta)), (start.working * start.scale)[self.free]])
         self.best, self.height = _NOTHING, -math.inf
@@ -103,10 +105,11 @@ class _Search:
             [self.null.information.whiten(result.gradient[:-3]), own[self.free]]
         )
         height, move = result.loglik, x - self.x
-        if self.best is not _NOTHING and move @ move < 1e-3:
-            # A rule's gradient is not quite the slope of its value. Over a short move that would
-            # stall the line search, so the gradient decides.
-            height = self.height + (gradient + self.best.gradient) @ move / 2
+        if self.draft and self.best is not _NOTHING:
+            # A draft's gradient is not quite the slope of its value. Over a short move that would
+            # stall the line search, so there the gradient says how far we rose.
+            short, by_slope = move @ move < 1e-3, (gradient + self.best.gradient) @ move / 2
+            height = self.height + (by_slope if short else result.loglik - self.best.loglik)
         if self.best is _NOTHING or height > self.height:
             self.x, self.best, self.height = x.copy(), result._replace(gradient=gradient), height
         return -height, -gradient
@@ -142,19 +145,20 @@ class _Search:
         """
         coordinates = self.start.coordinates
         point = coordinates.point(*self.locate(self.x))[0]
-        draft = point.sigma > 0 and len(self.problem.rows.y) >= FEW_ROWS
-        if draft:
+        self.draft = point.sigma > 0 and len(self.problem.rows.y) >= FEW_ROWS
+        if self.draft:
             self.rule = choose_rule(self.problem, point, tolerance=_DRAFT)[1]
         elif not coordinates.formless:
             self.rule = choose_rule(self.problem, point)[0]
         for _ in range(12):
             used = self.rule
             try:
-                if self.climb(max_iterations) >= max_iterations:
-                    break
-                if draft:
-                    draft, self.rule = False, used.refined()
+                if self.draft:
+                    self.climb(min(max_iterations, _DRAFT_ITERATIONS))
+                    self.draft, self.rule = False, used.refined()
                     self.climb(0)
+                elif self.climb(max_iterations) >= max_iterations:
+                    break
             except _Breakdown as error:
                 self.rule = error.args[0]
                 continue

@@ -11,8 +11,9 @@ import numpy as np
 
 from hothand.form import _score
 from hothand.form._coordinates import VARIANCE, Coordinates
-from hothand.form._families import POISSON
+from hothand.form._families import NEGATIVE_BINOMIAL, POISSON
 from hothand.form._problem import Problem
+from hothand.form._processes import AR1
 from hothand.form._regression import Regression
 
 # Below this many rows the scan is a rough guide and searches are cheap, so more of them run.
@@ -75,6 +76,10 @@ def starts(
         variance = math.log1p(max(excess, 0)) / 2 * base.spread(rates[0])[0]
         if variance > 4 * unit[0]:
             found.append(start(rates[0], variance, unit[0]))
+    if n >= FEW_ROWS and problem.family.code == NEGATIVE_BINOMIAL and base.free.all():
+        # Form with no memory leaves no trace in the scan, yet may fit the spread better than k.
+        i = np.argmin(abs(rates)) if problem.process.code == AR1 else -1
+        found.append(start(rates[i], math.log1p(alpha) / 4, unit[i]))
     if initial.keys() & {*problem.process.names, "sd"}:
         rate = initial.get(problem.process.rate_name or "", rates[chosen[0]])
         rate = base.rate(base.rate_coordinate(rate))[0]

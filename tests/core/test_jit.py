@@ -2,11 +2,16 @@ import os
 import subprocess
 import sys
 
+import pytest
 
-def test_a_cached_kernel_notices_a_change_in_another_file(tmp_path):
+
+@pytest.mark.parametrize(
+    ("line", "name"), [("from inner import value", "value"), ("import inner", "inner.value")]
+)
+def test_a_cached_kernel_notices_a_change_in_another_file(tmp_path, line, name):
     header = "from hothand._core.jit import inline, kernel\n"
     (tmp_path / "outer.py").write_text(
-        header + "from inner import value\n@kernel\ndef twice():\n    return 2 * value()\n"
+        header + f"{line}\n@kernel\ndef twice():\n    return 2 * {name}()\n"
     )
     environment = os.environ | {
         "NUMBA_CACHE_DIR": str(tmp_path / "cache"),

@@ -200,3 +200,11 @@ def test_a_check_that_the_intercept_decides_is_left_out():
     frame = pd.DataFrame({"y": np.random.default_rng(0).poisson(4, 100)})
     fit = hh.FormModel("y ~ 1", frame, family="poisson", process="none").fit()
     assert len(fit.check(n_resamples=19, rng=0)) == 3
+
+
+def test_form_with_no_memory_is_found_beside_a_negative_binomial(simulated):
+    params = {"Intercept": 1.5, "theta": 30, "sigma": 6, "k": 20}
+    model, truth = simulated(params, games=16, length=400, family="negative_binomial")
+    model = model.replace(time=None)
+    model = model.replace(data=model.simulate(truth, rng=0))
+    assert model.fit().loglik > model.loglik(truth) - 1e-3

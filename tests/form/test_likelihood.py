@@ -174,3 +174,9 @@ def test_a_likelihood_out_of_reach_raises(simulated):
     model, truth = simulated({"theta": 0.1, "sigma": 0.5})
     with pytest.raises(ValueError, match="cannot be computed to 1e-3"):
         model.loglik(truth | {"sigma": 500})
+
+
+def test_an_absurd_mean_is_never_likely():
+    frame = pd.DataFrame({"y": [0, 3, 60, 2]})
+    model = hh.FormModel("y ~ 1", frame, family="negative_binomial", process="none")
+    assert model.loglik({"Intercept": 690, "k": 3}) < -1000
