@@ -3,11 +3,16 @@
 import os
 import pickle
 import re
+import secrets
+import tempfile
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import sphinx.builders
 from docutils import nodes
+from jupyter_client import AsyncKernelManager
+from myst_nb.core.execute.inline import ModifiedNotebookClient
 from sphinx.application import ENV_PICKLE_FILENAME, Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
@@ -28,6 +33,14 @@ KERNEL_ENVIRONMENT = {
 MOST_AT_ONCE = 4
 # These do nothing while pages are read, but do not say that pages may be read side by side.
 IDLE_WHILE_READING = {"sphinx-mathjax-offline", "sphinx_multitoc_numbering"}
+
+
+class FileKernelManager(AsyncKernelManager):
+    """Reaches its kernel through socket files. A free TCP port may be taken before it is bound."""
+
+    def __init__(self, **options: Any) -> None:
+        stem = Path(tempfile.gettempdir(), f"hothand-{secrets.token_hex(6)}")
+        super().__init__(transport="ipc", ip=str(stem), **options)
 
 
 def executed(app: Sphinx, page: str) -> nbformat.NotebookNode | None:
@@ -94,6 +107,8 @@ def setup(app: Sphinx) -> None:
     """Connect the hooks."""
     app.add_config_value("slowest_pages", [], "")
     app.add_config_value("not_chapters", [], "env")
+    if os.name == "posix":
+        ModifiedNotebookClient.kernel_manager_class = FileKernelManager
     app.keep_going, app.warningiserror = True, False  # As with -W --keep-going.
     app.connect("builder-inited", forget_pages)
     app.connect("env-before-read-docs", schedule)

@@ -11,6 +11,7 @@ import nbformat
 import pytest
 import yaml
 from bs4 import BeautifulSoup
+from traitlets.config import Config
 
 import hothand as hh
 
@@ -86,5 +87,6 @@ def test_notebooks_hold_the_code_and_no_markup(html, name):
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_download_runs_outside_the_checkout(html, name, tmp_path):
     notebook = nbformat.read(html / f"_sources/notebooks/{name}.ipynb", as_version=4)
-    nbclient.execute(notebook, cwd=tmp_path, timeout=1800)
+    sockets = Config(KernelManager={"transport": "ipc", "ip": str(tmp_path / "k")})  # No port race.
+    nbclient.execute(notebook, cwd=tmp_path, timeout=1800, config=sockets)
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
