@@ -45,7 +45,8 @@ def test_no_internal_link_is_broken(html):
 
 def test_every_page_or_none_says_that_it_is_simulated(html):
     pages = [*html.glob("book/*.html"), html / "search.html"]
-    real = "LeBron James" in read(html / "book/free-throws.html").select_one("article").text
+    outputs = read(html / "book/free-throws.html").select(".cell_output")
+    real = any("LeBron James" in output.text for output in outputs)
     assert {"Simulated edition." in read(page).body.text for page in pages} == {not real}
 
 
