@@ -9,10 +9,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 import hothand as hh
+from hothand.published._free_throws import FORMULA
 
 from .harness import PEERS, Race, agree, best_time, environment, run_peer
-
-FORMULA = "made ~ 0 + player + home + scale(scorediff) + last30 + ft2 + ft3"
 
 
 def paper_sample() -> pd.DataFrame:

@@ -17,6 +17,7 @@ from hothand._core.random import Seed
 from hothand.datasets import free_throws, frequent_shooters
 from hothand.form._model import FormModel
 from hothand.form._problem import Params
+from hothand.published._free_throws import FORMULA
 from hothand.published._shots import scored_shots
 from hothand.streaks._paper import paper_test
 from hothand.streaks._test import streak_test
@@ -45,8 +46,10 @@ def verdict_samples() -> dict[str, pd.DataFrame]:
     throws = frequent_shooters(free_throws())
     number = throws.groupby(["player", "season", "game"], observed=True).cumcount()
     throws = throws.assign(opening=(number == 0).astype(int))
-    paper = "made ~ 0 + player + home + scale(scorediff) + last30 + ft2 + ft3"
-    for column, formula in (("paper_probability", paper), ("probability", paper + " + opening")):
+    for column, formula in (
+        ("paper_probability", FORMULA),
+        ("probability", FORMULA + " + opening"),
+    ):
         throws[column] = FormModel(formula, throws, process="none").fit().predict()
     return {"Free throws": throws, "Field goals": scored_shots()}
 

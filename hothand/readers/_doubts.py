@@ -64,17 +64,28 @@ def require_one_game(table: Table, players: pd.Categorical) -> None:
             table.refuse(column, cells.notna(), problem + "if there is one game.")
 
 
+def _restarts(
+    position: np.ndarray, groups: np.ndarray, owners: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, int, bool]:
+    """Follow a clock or a shot number through each group of rows.
+
+    Returns its steps, counted forwards; the rows where it goes back by over half its range; the
+    number of groups; and whether each owner's rows come one group at a time.
+    """
+    changes = steps(position, groups)
+    changes = changes * np.sign(np.nansum(np.sign(changes)))  # the source may run backwards
+    values = pd.Series(position).groupby(groups)
+    again = changes < -(values.transform("max") - values.transform("min")).to_numpy() / 2
+    return changes, again, values.ngroups, (steps(groups, owners) != 0).sum() == values.ngroups
+
+
 def require_no_restart(
     table: Table, position: np.ndarray, players: pd.Categorical, sequence: np.ndarray
 ) -> None:
     """Raise if, in rows that are otherwise in order, a player's game ends and starts again."""
-    changes = steps(position, sequence)
-    changes = changes * np.sign(np.nansum(np.sign(changes)))  # the source may run backwards
-    values = pd.Series(position).groupby(sequence)
-    span = (values.transform("max") - values.transform("min")).to_numpy()
-    again = (changes < -span / 2) & (steps(sequence, players.codes) == 0)
+    changes, again, _, game_by_game = _restarts(position, sequence, players.codes)
+    again &= steps(sequence, players.codes) == 0
     in_order = (changes > 0).sum() >= max(3 * (changes < 0).sum(), 4)
-    game_by_game = (steps(sequence, players.codes) != 0).sum() == values.ngroups
     if again.any() and in_order and game_by_game:
         date = table.columns.get("date", [""])[0]
         table.refuse(
@@ -110,17 +121,13 @@ def require_one_period(
 ) -> None:
     """With no period, raise if rows that are in order go back to the start within a game."""
     for groups, owners in [(sequence, players.codes), (games.codes, np.zeros(len(made)))]:
-        changes = steps(minutes, groups)
-        changes = changes * np.sign(np.nansum(np.sign(changes)))  # the source may run backwards
-        values = pd.Series(minutes).groupby(groups)
+        changes, again, n_groups, game_by_game = _restarts(minutes, groups, owners)
         rises, falls = (changes > 0).sum(), (changes < 0).sum()
         # In shuffled rows, rises less falls has a mean of 0 and this variance.
-        variance = (rises + falls + 2 * values.ngroups) / 3
+        variance = (rises + falls + 2 * n_groups) / 3
         if not falls or rises < 2 * falls or rises - falls < 3 * np.sqrt(variance):
             continue
-        again = changes < -(values.transform("max") - values.transform("min")).to_numpy() / 2
-        game_by_game = (steps(groups, owners) != 0).sum() == values.ngroups
-        if not game_by_game or again.sum() < values.ngroups / 4:
+        if not game_by_game or again.sum() < n_groups / 4:
             continue
         kinds = [
             distinct(table.rows[column])[0]
@@ -130,7 +137,7 @@ def require_one_period(
         ]
         turns = [abs(steps(codes, groups)) > 0 for codes in [made, players.codes, *kinds]]
         # Rows that were sorted by a kind of shot go back only where the kind changes.
-        sorts = [turn for turn in turns if turn.sum() <= 2 * falls + values.ngroups]
+        sorts = [turn for turn in turns if turn.sum() <= 2 * falls + n_groups]
         if (again & ~np.any(sorts, axis=0)).any():
             problem = (
                 "where the clock starts again within a game. Name the column of periods with "
