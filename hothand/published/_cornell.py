@@ -1,5 +1,7 @@
 """The Cornell shooting experiment of Gilovich, Vallone and Tversky (1985), raw and corrected."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,8 +10,10 @@ from hothand._core.checks import require_count
 from hothand._core.pvalues import monte_carlo_pvalue
 from hothand._core.random import Seed
 from hothand.datasets import cornell
+from hothand.published._grade import Row, grade
 from hothand.streaks import expected_difference
 
+TITLE = "Cornell shooters"
 CORRECTED = 13  # Percentage points, from Miller and Sanjurjo (2018).
 STREAKY_SHOOTERS = 1  # After correcting for many tests, from Ritzwoller and Romano (2022).
 
@@ -69,7 +73,7 @@ def cornell_shooters(k: int = 3, *, n_resamples: int = 9999, rng: Seed = None) -
     return pd.DataFrame.from_dict(rows, orient="index", columns=names).rename_axis("player")
 
 
-def scorecard() -> pd.DataFrame:
+def compare() -> Iterator[Row]:
     """Recompute three published conclusions about the rate after three makes and three misses.
 
     A number is reproduced if ours rounds to it. "No evidence" is if our 95% interval covers 0.
@@ -77,27 +81,13 @@ def scorecard() -> pd.DataFrame:
     shooters = cornell_shooters(rng=0)
     raw, corrected = 100 * shooters[["raw", "corrected"]].mean()
     margin = 100 * 1.96 * np.linalg.norm(shooters["std_error"]) / len(shooters)
+    quantity = "After three makes less after three misses, points (Gilovich et al.)"
+    yield quantity, "no evidence", f"{raw:+.1f} ± {margin:.1f}", grade(abs(raw) < margin)
+
+    quantity = "The same, corrected for selection bias (Miller and Sanjurjo)"
+    ours = f"{corrected:+.1f} ± {margin:.1f}"
+    yield quantity, f"{CORRECTED:+d}", ours, grade(round(corrected) == CORRECTED)
+
+    quantity = "Streaky shooters, allowing for many tests (Ritzwoller and Romano)"
     streaky = int((shooters["pvalue"] <= 0.05 / len(shooters)).sum())
-    rows = [
-        (
-            "After three makes less after three misses, points (Gilovich et al.)",
-            "no evidence",
-            f"{raw:+.1f} ± {margin:.1f}",
-            abs(raw) < margin,
-        ),
-        (
-            "The same, corrected for selection bias (Miller and Sanjurjo)",
-            f"{CORRECTED:+d}",
-            f"{corrected:+.1f} ± {margin:.1f}",
-            round(corrected) == CORRECTED,
-        ),
-        (
-            "Streaky shooters, allowing for many tests (Ritzwoller and Romano)",
-            str(STREAKY_SHOOTERS),
-            str(streaky),
-            streaky == STREAKY_SHOOTERS,
-        ),
-    ]
-    card = pd.DataFrame(rows, columns=["quantity", "published", "ours", "verdict"])
-    card.insert(0, "study", "Cornell shooters")
-    return card.assign(verdict=np.where(card["verdict"], "reproduced", "not reproduced"))
+    yield quantity, str(STREAKY_SHOOTERS), str(streaky), grade(streaky == STREAKY_SHOOTERS)

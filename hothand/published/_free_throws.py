@@ -1,12 +1,15 @@
 """Mews and Ötting's free-throw study: what it printed, and how our results compare."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
 
 from .. import datasets
 from ..form import FormModel
+from ._grade import Row, grade_gap
 
+TITLE = "Free throws"
 FORMULA = "made ~ 0 + player + home + scale(scorediff) + last30 + ft2 + ft3"
 
 _VALUES = {
@@ -100,7 +103,7 @@ def free_throw_paper() -> FreeThrowPaper:
     )
 
 
-def scorecard() -> pd.DataFrame:
+def compare() -> Iterator[Row]:
     """Recompute the headline results on the paper's sample, keyed by initial and surname.
 
     The data is rebuilt from other sources, so we do not ask for every digit. A count or a
@@ -111,24 +114,18 @@ def scorecard() -> pd.DataFrame:
     model = FormModel(FORMULA, sample, time="minute", by=["player", "game"])
     fit, benchmark = model.fit(), model.replace(process="none").fit()
 
-    def row(quantity: str, theirs: float, ours: float, style: str, *limits: float) -> list[str]:
-        passed = sum(abs(ours - theirs) <= limit for limit in limits)
-        verdict = ["not reproduced", "close", "reproduced"][passed]
-        return ["Free throws", quantity, format(theirs, style), format(ours, style), verdict]
+    def value(quantity: str, theirs: float, ours: float, style: str) -> Row:
+        verdict = grade_gap(ours - theirs, 0.02 * theirs, 0.1 * theirs)
+        return quantity, format(theirs, style), format(ours, style), verdict
 
-    def value(quantity: str, name: str, ours: float, style: str) -> list[str]:
-        return row(quantity, _VALUES[name], ours, style, 0.02 * _VALUES[name], 0.1 * _VALUES[name])
-
-    def estimate(quantity: str, name: str) -> list[str]:
+    def estimate(quantity: str, name: str) -> Row:
         theirs, low, high = _ESTIMATES[name]
-        return row(quantity, theirs, fit.params[name], ".3f", (high - low) / 20, (high - low) / 2)
+        verdict = grade_gap(fit.params[name] - theirs, (high - low) / 20, (high - low) / 2)
+        return quantity, f"{theirs:.3f}", f"{fit.params[name]:.3f}", verdict
 
-    rows = [
-        value("Throws in the sample", "throws", len(sample), ",.0f"),
-        estimate("θ, how fast form fades (per minute)", "theta"),
-        estimate("σ, how hard form is pushed", "sigma"),
-        value("ΔAIC, form over no form", "delta_aic", benchmark.aic - fit.aic, ".1f"),
-        estimate("Second throw of a trip (log-odds)", "ft2"),
-        estimate("Score difference (log-odds per SD)", "scale(scorediff)"),
-    ]
-    return pd.DataFrame(rows, columns=["study", "quantity", "published", "ours", "verdict"])
+    yield value("Throws in the sample", _VALUES["throws"], len(sample), ",.0f")
+    yield estimate("θ, how fast form fades (per minute)", "theta")
+    yield estimate("σ, how hard form is pushed", "sigma")
+    yield value("ΔAIC, form over no form", _VALUES["delta_aic"], benchmark.aic - fit.aic, ".1f")
+    yield estimate("Second throw of a trip (log-odds)", "ft2")
+    yield estimate("Score difference (log-odds per SD)", "scale(scorediff)")

@@ -6,6 +6,7 @@ import pandas as pd
 
 from .._core.checks import require_choice
 
+#: Each has a module, with a `TITLE` and a function `compare` that gives its rows.
 STUDIES = ("cornell", "free_throws", "shots", "tigers")
 
 
@@ -35,4 +36,5 @@ def scorecard(*studies: str) -> pd.DataFrame:
     for study in studies:
         require_choice("A study", study, STUDIES)
     modules = [import_module(f"._{study}", __package__) for study in studies or STUDIES]
-    return pd.concat([module.scorecard() for module in modules], ignore_index=True)
+    rows = [(module.TITLE, *row) for module in modules for row in module.compare()]
+    return pd.DataFrame(rows, columns=["study", "quantity", "published", "ours", "verdict"])

@@ -1,18 +1,21 @@
 """Pelechrinis and Winston (2022), "The hot hand in the wild": its values, filters and tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from hothand._core.checks import require_columns
 from hothand._core.random import Seed
 from hothand.datasets import paper_results, shot_charts, tracked_shots
+from hothand.published._grade import Row, grade
 from hothand.streaks import PaperResult, meta_test, paper_test, shot_quality, streak_test
 
+TITLE = "In-game shots"
 ACCURACY, YEAR_TO_YEAR = 0.66, 0.76
 PLAYERS, FEWEST_HOT = 153, 24
 MEAN_HOT = {1: 0.015, 4: 0.058}  # The mean adjusted effect of the players called hot, by k.
 
+_SUBSTITUTE = " on substitute data"
 _CHART = ["distance", "x", "y", "three", "period", "seconds_left"]
 _TRACKING = ["distance", "defender_distance", "touch_time", "dribbles", "shot_clock"]
 
@@ -159,74 +162,59 @@ def authors_results() -> PaperResult:
     return PaperResult(players.assign(pvalue=half.where(players["adjusted"] > 0, 1 - half)))
 
 
-def scorecard() -> pd.DataFrame:
+def compare() -> Iterator[Row]:
     """Recompute the paper's headline results, from its authors' files or on substitute data.
 
     A number is reproduced if ours rounds to it, and a claim if ours bears it out. A number within
     0.015 is close. All the rows on the shot charts share one shot model.
     """
     tracked, charts, authors = network_shots(), scored_shots(), authors_results()
+    rerun, calibrated = paper_test(charts, rng=0), streak_test(charts).players
+    theirs, ours, claim = authors.league, rerun.league.loc[1], f"{FEWEST_HOT} of {PLAYERS}"
+
+    quantity = "Accuracy of the network"
     accuracy = ((tracked["probability"] > 0.5) == tracked["made"]).mean()
+    yield quantity, f"{ACCURACY:.0%}", f"{accuracy:.1%}", _grade_number(accuracy, ACCURACY)
+
+    quantity = "Year-to-year correlation of make rates"
     rates = charts.groupby(["player", "season"], observed=True)["made"].mean().unstack()
     steady = rates.corr().iloc[0, 1]
-    rerun, calibrated = paper_test(charts, rng=0), streak_test(charts).players
-    theirs, ours = authors.league, rerun.league.loc[1]
+    yield quantity, f"{YEAR_TO_YEAR:.2f}", f"{steady:.2f}", _grade_number(steady, YEAR_TO_YEAR)
+
+    quantity = "Players called hot after one make"
+    yield _rebuilt(quantity, claim, f"{theirs['hot'][1]} of {theirs['players'][1]}")
+
+    quantity = "Their mean effect after one make and after four, points"
+    printed = ", ".join(f"{100 * MEAN_HOT[k]:+.1f}" for k in MEAN_HOT)
+    found = ", ".join(f"{100 * theirs['mean_hot'][k]:+.1f}" for k in MEAN_HOT)
+    yield _rebuilt(quantity, printed, found)
+
+    quantity = "League's adjusted effect after one make, points"
+    effect = 100 * ours.mean_all
+    yield quantity, "negative", f"{effect:+.1f}", grade(effect < 0) + _SUBSTITUTE
+
+    quantity = "More hot players than chance gives, by the paper's test"
+    found = f"{ours.hot:.0f} of {ours.players:.0f}"
+    yield quantity, claim, found, grade(ours.meta_pvalue < 0.05) + _SUBSTITUTE
+
+    quantity = "The same, by a test that holds its size"
     flagged = int((calibrated["pvalue"] <= 0.05).sum())
-    again = len(_hot_names(authors) & _hot_names(rerun))
+    holds = "holds" if meta_test(flagged, len(calibrated)) < 0.05 else "does not hold"
+    yield quantity, "not tested", f"{flagged} of {len(calibrated)}", holds + _SUBSTITUTE
 
-    def verdict(agrees: bool, *, close: bool = False) -> str:
-        word = "reproduced" if agrees else "close" if close else "not reproduced"
-        return f"{word} on substitute data"
+    quantity = "The authors' hot players, called hot again by the paper's test"
+    again, hot = len(_hot_names(authors) & _hot_names(rerun)), theirs["hot"][1]
+    yield quantity, f"{FEWEST_HOT} names", f"{again} of {hot}", grade(again == hot) + _SUBSTITUTE
 
-    def number(found: float, printed: float) -> str:
-        return verdict(round(found, 2) == printed, close=abs(found - printed) < 0.015)
 
-    def rebuilt(printed: str, found: str) -> tuple[str, str, str]:
-        return printed, found, f"{'matches' if found == printed else 'differs from'} their files"
+def _grade_number(found: float, printed: float) -> str:
+    return grade(round(found, 2) == printed, close=abs(found - printed) < 0.015) + _SUBSTITUTE
 
-    claim = f"{FEWEST_HOT} of {PLAYERS}"
-    means = (
-        ", ".join(f"{100 * m[k]:+.1f}" for k in MEAN_HOT) for m in (MEAN_HOT, theirs["mean_hot"])
-    )
-    rows = {
-        "Accuracy of the network": (
-            f"{ACCURACY:.0%}",
-            f"{accuracy:.1%}",
-            number(accuracy, ACCURACY),
-        ),
-        "Year-to-year correlation of make rates": (
-            f"{YEAR_TO_YEAR:.2f}",
-            f"{steady:.2f}",
-            number(steady, YEAR_TO_YEAR),
-        ),
-        "Players called hot after one make": rebuilt(
-            claim, f"{theirs['hot'][1]} of {theirs['players'][1]}"
-        ),
-        "Their mean effect after one make and after four, points": rebuilt(*means),
-        "League's adjusted effect after one make, points": (
-            "negative",
-            f"{100 * ours.mean_all:+.1f}",
-            verdict(ours.mean_all < 0),
-        ),
-        "More hot players than chance gives, by the paper's test": (
-            claim,
-            f"{ours.hot:.0f} of {ours.players:.0f}",
-            verdict(ours.meta_pvalue < 0.05),
-        ),
-        "The same, by a test that holds its size": (
-            "not tested",
-            f"{flagged} of {len(calibrated)}",
-            ("holds" if meta_test(flagged, len(calibrated)) < 0.05 else "does not hold")
-            + " on substitute data",
-        ),
-        "The authors' hot players, called hot again by the paper's test": (
-            f"{FEWEST_HOT} names",
-            f"{again} of {theirs['hot'][1]}",
-            verdict(again == theirs["hot"][1]),
-        ),
-    }
-    table = [("In-game shots", quantity, *row) for quantity, row in rows.items()]
-    return pd.DataFrame(table, columns=["study", "quantity", "published", "ours", "verdict"])
+
+def _rebuilt(quantity: str, printed: str, found: str) -> Row:
+    """Compare a printed result with that in the authors' own files."""
+    verdict = "matches their files" if found == printed else "differs from their files"
+    return quantity, printed, found, verdict
 
 
 def _hot_names(result: PaperResult) -> set[str]:

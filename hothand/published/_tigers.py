@@ -1,13 +1,16 @@
 """The report on momentum in the runs of the 2024 Detroit Tigers (STATS 531/631, 2025)."""
 
 import math
+from collections.abc import Iterator
 
 import pandas as pd
 from scipy import special
 
 from hothand.datasets import featured, team_games
 from hothand.form import FormModel
+from hothand.published._grade import Row, grade, grade_gap
 
+TITLE = "Tigers runs"
 MODELS = {
     "Static Poisson": ("poisson", "none"),
     "AR(1) Poisson": ("poisson", "ar1"),
@@ -61,7 +64,7 @@ def tigers_model() -> FormModel:
     )
 
 
-def scorecard() -> pd.DataFrame:
+def compare() -> Iterator[Row]:
     """Recompute the four maxima exactly, and the report's two tests by its own chi-squared rule.
 
     A log-likelihood is reproduced within 0.1, about the error of a particle estimate, and close
@@ -69,19 +72,13 @@ def scorecard() -> pd.DataFrame:
     """
     model, published = tigers_model(), tigers_report()["loglik"]
     ours = [model.replace(family=f, process=p).fit().loglik for f, p in MODELS.values()]
-    rows = []
     for name, theirs, loglik in zip(MODELS, published, ours, strict=True):
-        gap = abs(loglik - theirs)
-        verdict = "reproduced" if gap <= 0.1 else "close" if gap <= 0.5 else "not reproduced"
-        rows.append((f"Log-likelihood: {name}", f"{theirs:.2f}", f"{loglik:.2f}", verdict))
+        verdict = grade_gap(loglik - theirs, 0.1, 0.5)
+        yield f"Log-likelihood: {name}", f"{theirs:.2f}", f"{loglik:.2f}", verdict
     for family, gain, claim, (low, high) in [
         ("Poisson", ours[1] - ours[0], "< 0.001", (0, 0.001)),
         ("negative binomial", ours[3] - ours[2], "not significant", (0.05, math.inf)),
     ]:
         pvalue = special.chdtrc(2, 2 * max(gain, 0))
         shown = "< 0.001" if pvalue < 0.001 else f"{pvalue:.2f}"
-        verdict = "reproduced" if low <= pvalue < high else "not reproduced"
-        rows.append((f"AR(1) against static, {family}: p-value", claim, shown, verdict))
-    card = pd.DataFrame(rows, columns=["quantity", "published", "ours", "verdict"])
-    card.insert(0, "study", "Tigers runs")
-    return card
+        yield f"AR(1) against static, {family}: p-value", claim, shown, grade(low <= pvalue < high)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hothand as hh
-from hothand.published._cornell import _rates, scorecard
+from hothand.published._cornell import _rates
 
 pytestmark = pytest.mark.data
 
@@ -24,6 +24,6 @@ def test_the_streakiest_shooter_over_many_shuffles():
 
 
 def test_the_scorecard_reproduces_each_conclusion():
-    card = scorecard()
+    card = hh.published.scorecard("cornell")
     assert list(card) == ["study", "quantity", "published", "ours", "verdict"]
     assert card.verdict.tolist() == ["reproduced"] * 3

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hothand as hh
-from hothand.published._free_throws import FORMULA, scorecard
+from hothand.published._free_throws import FORMULA
 
 pytestmark = pytest.mark.data
 
@@ -79,7 +79,7 @@ def test_table_2_is_in_the_data_to_the_second(throws):
 
 
 def test_only_the_score_difference_fails_to_reproduce():
-    verdicts = scorecard().set_index("quantity").verdict
+    verdicts = hh.published.scorecard("free_throws").set_index("quantity").verdict
     assert verdicts[verdicts != "reproduced"].to_dict() == {
         "Score difference (log-odds per SD)": "not reproduced"
     }

@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 import hothand as hh
-from hothand.published._tigers import scorecard, tigers_model
+from hothand.published._tigers import tigers_model
 
 pytestmark = pytest.mark.data
 
@@ -114,4 +114,5 @@ def test_the_reports_search_stalls_from_its_start_and_succeeds_from_a_larger_sig
 
 
 def test_scorecard():
-    assert list(scorecard().verdict) == ["reproduced"] * 3 + ["close"] + ["reproduced"] * 2
+    card = hh.published.scorecard("tigers")
+    assert list(card.verdict) == ["reproduced"] * 3 + ["close"] + ["reproduced"] * 2
