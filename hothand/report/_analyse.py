@@ -73,19 +73,13 @@ def analyse(
     if k is not None:
         require_count("k", k, high=32)
     rows, reading = read_any(data, options, shots=probability is not None or within is not None)
+    settings: dict[str, Any] = {"quality": quality, "alternative": "two-sided"}
     if reading.kind == "shots":
         k = k or 1
-        result = streak_test(
-            rows,
-            k,
-            probability=probability,
-            quality=quality,
-            within=within,
-            alternative="two-sided",
-        )
+        result = streak_test(rows, k, probability=probability, within=within, **settings)
         terms, method = _of_shots(rows, result, k)
     else:
-        result = momentum_test(rows, k or 3, quality=quality, alternative="two-sided")
+        result = momentum_test(rows, k or 3, **settings)
         terms, method = _of_scores(rows, result, k or 3, reading)
     players = result.players
     table = {name: players[name].to_numpy() for name in _PLAYERS}
@@ -99,7 +93,6 @@ def analyse(
 def _of_shots(shots: pd.DataFrame, result: StreakResult, k: int) -> tuple[Terms, str]:
     terms = Terms(
         who="player",
-        rows="shots",
         subject="a hot hand",
         effect=f"After {_streak(k)}, shots go in {{size}} percentage points {{way}} often than at "
         "other times",
@@ -135,7 +128,6 @@ def _of_scores(
     recent = "the last game" if k == 1 else f"the last {k} games"
     terms = Terms(
         who=who,
-        rows="games",
         subject="momentum",
         effect=f"After scoring one more than usual on average in {recent}, a {who} scores "
         "{size} {way} than usual in the next",

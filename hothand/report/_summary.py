@@ -28,7 +28,6 @@ class Terms:
     """How to speak of one kind of data. `effect` has places for a size and for more or less."""
 
     who: str
-    rows: str
     subject: str
     effect: str
     always: str  # what is allowed for in any file
@@ -207,25 +206,20 @@ class Analysis(Result):
         return " ".join(sentences)
 
     def _blocks(self) -> list[str | pd.DataFrame]:
-        terms, shown = self._terms, self._shown()
-        blocks: list[str | pd.DataFrame] = [
-            self._finding(),
-            self._allowances(),
-            self._individuals(),
-        ]
+        shown = self._shown()
+        blocks: list[Any] = [self._finding(), self._allowances(), self._individuals()]
         if len(shown) > 1:
-            picked = f" These are the {_SHOWN} that lie furthest from the rest."
             blocks.append(
-                f"A shrunk effect is the best guess at one {terms.who}: the effect in the record "
-                "alone, drawn toward everyone's as far as that record is thin."
-                + picked
-                * bool(self.table["pvalue"].count() > _SHOWN)
+                f"A shrunk effect is the best guess at one {self._terms.who}: the effect in the "
+                "record alone, drawn toward everyone's as far as that record is thin."
             )
+            if self.table["pvalue"].count() > _SHOWN:
+                blocks[-1] += f" These are the {_SHOWN} that lie furthest from the rest."
             columns = {
                 "shrunk": shown["shrunk"].map(self._number),
                 "95% interval": [*map(self._range, shown["shrunk_low"], shown["shrunk_high"])],
                 "alone": shown["effect"].map(self._number),
-                terms.rows: shown["n"].map("{:,.0f}".format),
+                self.reading.kind: shown["n"].map("{:,.0f}".format),
             }
             blocks.append(pd.DataFrame(columns))
         reasons = [f"{n:,} ({why})" for why, n in self.reading.left_out.value_counts().items()]
