@@ -66,7 +66,7 @@ def read_dates(table: Table, column: str | None, role: str = "date") -> Dates:
         dayfirst = (parts[:, 0] > 12).any()
     readings = []
     for first in [False, True] if dayfirst is None else [bool(dayfirst)]:
-        stamps = _stamps(np.array(text, object), short & np.full(len(text), first))
+        stamps = _stamps(np.array(text, object), short & first)
         # pandas swaps day and month where it must, which would mix two conventions.
         if (bad := stamps.isna() | (short & (stamps.day != parts[:, 1 - first]))).any():
             table.refuse(column, problem, bad[codes])
@@ -106,7 +106,6 @@ def yearless_steps(cells: pd.Series, groups: np.ndarray) -> np.ndarray:
     """Count the days from each of a group's dates to its next, where months have names."""
     codes, text = distinct(cells)
     named = [re.sub(r" *\(\d\)| susp", "", cell) + " 2000" for cell in text]
-    days = _parse([t if re.search("[A-Za-z]", t) else None for t in named]).day_of_year.to_numpy(
-        float
-    )
+    stamps = _parse([cell if re.search("[A-Za-z]", cell) else None for cell in named])
+    days = stamps.day_of_year.to_numpy(float)
     return (steps(days[codes], groups) + 183) % 366 - 183

@@ -124,9 +124,8 @@ def _unzip(path: Path, options: dict[str, Any]) -> tuple[str, bytes]:
         largest = max(sizes, key=sizes.__getitem__)
         name = options.get("sheet", largest if len(sizes) == 1 else None)
         if name not in sizes:
-            raise ReadError(
-                f"{path.name} holds {[*sizes][:10]}. Name one, as in sheet={largest!r}."
-            )
+            fix = f"Name one, as in sheet={largest!r}."
+            raise ReadError(f"{path.name} holds {[*sizes][:10]}. {fix}")
         require_size(size=sizes[name])
         return name, archive.read(name)
 
@@ -197,9 +196,8 @@ def _text(name: str, data: bytes, options: dict[str, Any], known: set[str]) -> T
     require_size(rows=lines - 1, columns=width)
     if width == 1 and names and (spaces := len(names[0].split()) - 1):
         body = [row[0] for row in head[start:_HEAD] if row]
-        if all(
-            line.count(" ") >= spaces and re.search(r"\d|\b[HM]\b", line) for line in body or [""]
-        ):
+        data_like = re.compile(r"\d|\b[HM]\b").search
+        if body and all(line.count(" ") >= spaces and data_like(line) for line in body):
             raise ReadError(f"{name} is separated by spaces. Save it with commas or tabs.")
     text.seek(0)
     cells = _parse(text, separator, start, width, head[start:-1])
@@ -250,9 +248,8 @@ def _categories(cells: np.ndarray) -> pd.Categorical:
 
 
 def _split(text: str, separator: str, rows: int) -> list[list[str]]:
-    return list(
-        islice(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), rows)
-    )
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    return list(islice(reader, rows))
 
 
 def _fit(head: list[list[str]], known: set[str]) -> tuple[int, int, int]:
@@ -290,11 +287,10 @@ def _under_header(
     cells: list[Any], start: int, names: list[str], source: str, options: dict[str, Any]
 ) -> Table:
     """Name the columns, and number the rows as a spreadsheet does."""
-    rows = pd.DataFrame(dict(enumerate(cells)))
+    given = dict(enumerate(names))
+    header = [given.get(i) or f"column {i + 1}" for i in range(len(cells))]
+    rows = pd.DataFrame(dict(enumerate(cells))).set_axis(header, axis=1)
     rows.index += start + 1
-    rows.columns = pd.Index(
-        "".join(names[i : i + 1]) or f"column {i + 1}" for i in range(len(cells))
-    )
     table = Table(rows, source, options)
     table.left_out["above the header"] = list(range(1, start + (not names)))
     if not names:

@@ -100,7 +100,7 @@ def _take_attempts(table: Table, shots: np.ndarray, throws: np.ndarray) -> bool:
     if throws.any() and not free:
         table.assumed.append("These are its field goals. For free throws, pass free_throws=True.")
     # The NBA plays quarters of 12 minutes, women of 10, and college men halves of 20.
-    clocks = table.rows[table.matches(table.names["time"])[0]]
+    clocks = table.rows[table.usual("time")[0]]
     if matching(clocks, r"^(PT)?(1[3-9]|20)[:M]").any():
         table.options = {"period_minutes": 20, "periods": 2} | table.options
     elif len(clocks) > 200 and not matching(clocks, r"^(PT)?1[12][:M]|^(PT)?10[:M][1-5]").any():
@@ -110,7 +110,7 @@ def _take_attempts(table: Table, shots: np.ndarray, throws: np.ndarray) -> bool:
 
 
 def _seconds_left(table: Table) -> np.ndarray:
-    return read_clock(table, table.matches(table.names["time"])[:1])[0]
+    return read_clock(table, table.usual("time")[:1])[0]
 
 
 def _require_agreement(table: Table, column: str, differ: np.ndarray, made: str) -> None:

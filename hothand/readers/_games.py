@@ -110,19 +110,17 @@ def tidy_games(table: Table) -> pd.DataFrame:
     # A blank after a team's last score is a game still to be played.
     place, owner = np.arange(len(order)), teams.codes[order]
     to_come = place > -lowest(-np.where(np.isnan(scores[order]), -1, place), owner)
-    position = np.zeros(len(scores), int)
-    position[order] = place - lowest(place, owner) + 1
     table.note_left_out(order[to_come], "not played")
-    order, kept = order[~to_come], np.zeros(len(scores), bool)
-    kept[order] = True
+    order, position = order[~to_come], np.zeros(len(scores), int)  # 0 for a row left out
+    position[order] = (place - lowest(place, owner) + 1)[~to_come]
     tidy = {
         "team": teams,
         "game": position,
-        "runs": whole(np.where(kept, scores, 0)),
+        "runs": whole(np.where(position > 0, scores, 0)),
         "season": seasons,
         "date": dates.certain,
         **context,
-        "attempts": None if attempts is None else whole(np.where(kept, attempts, 0)),
+        "attempts": None if attempts is None else whole(np.where(position > 0, attempts, 0)),
     }
     games = tidy_frame(table, "games", tidy, order, ordered)
     table.columns |= table.sides
@@ -131,13 +129,13 @@ def tidy_games(table: Table) -> pd.DataFrame:
 
 def _both_sides(table: Table) -> None:
     """Split any rows that hold both sides into two."""
-    given, names = table.options, table.names
-    one_team = isinstance(given.get("team"), str) or table.matches(names["team"])
-    if one_team and "runs" not in given and table.matches(names["runs"]):
+    given = table.options
+    one_team = isinstance(given.get("team"), str) or table.usual("team")
+    if one_team and "runs" not in given and table.usual("runs"):
         return
     used = {}
     for role, usual in [("team", ["hosts", "visitors"]), ("runs", ["host_runs", "visitor_runs"])]:
-        found = [column for side in usual for column in table.matches(names[side])[:1]]
+        found = [column for side in usual for column in table.usual(side)[:1]]
         used[role] = table.find(role) if role in given else found
     if not used["runs"]:  # as in "Visitor, PTS, Home, PTS"
         after = dict(pairwise(table.rows.columns))
@@ -158,8 +156,8 @@ def _both_sides(table: Table) -> None:
 def makes_and_attempts(table: Table) -> list[str]:
     """Find a column of makes with its column of attempts, or else nothing."""
     for attempts, makes in NAMES["makes_out_of"].items():
-        if pair := table.matches(attempts)[:1] and table.matches(makes)[:1]:
-            return pair + table.matches(attempts)[:1]
+        if len(pair := table.matches(makes)[:1] + table.matches(attempts)[:1]) == 2:
+            return pair
     return []
 
 
@@ -168,9 +166,8 @@ def _scores(table: Table) -> tuple[np.ndarray, np.ndarray | None]:
     column, pair = table.one("runs"), makes_and_attempts(table)
     if column is None and not pair:
         # Unlike a year, an id or a count of games, a score goes up and down.
-        likely = [
-            c for c in table.rows if (np.diff(table.numbers(c)[0], prepend=0) < 0).mean() > 0.1
-        ]
+        falls = {c: np.diff(table.numbers(c)[0], prepend=0) < 0 for c in table.rows}
+        likely = [c for c in falls if falls[c].mean() > 0.1]
         likely.sort(key=lambda name: not re.search("score|run|goal|point|result", key(name)))
         fix = f"runs={likely[0]!r}" if likely else "runs="
         raise ReadError(f"No column holds scores by its name. Pass {fix}. {table.listing()}")
@@ -208,7 +205,7 @@ def _seasons(table: Table, teams: pd.Categorical, dates: Dates) -> pd.Categorica
     """Read the seasons. In a list of files with no dates or ids, each of a team's is one."""
     column = table.one("season")
     if "file" in table.added and not column and "season" not in table.options:
-        loose = dates.stamps is None and not table.matches(table.names["game_id"])
+        loose = dates.stamps is None and not table.usual("game_id")
         if loose and varies(table.rows["file"].array.codes, teams.codes).any():
             if "team" not in table.columns and "team" not in table.options:
                 ask_who(table, "team")
@@ -220,7 +217,7 @@ def _context(table: Table) -> dict[str, Any]:
     """Find the opponent, whether the game was at home, and the park."""
     found: dict[str, Any] = {}
     for role in ("opponent", "home", "park"):
-        for column in [c for c in table.matches(table.names[role]) if c in table.unused()]:
+        for column in [c for c in table.usual(role) if c in table.unused()]:
             cells = table.rows[column]
             found[role] = _at_home(cells) if role == "home" else labels(cells, names=role != "park")
             if found[role] is not None:

@@ -69,9 +69,9 @@ def read_people(table: Table, role: str) -> pd.Categorical:
             table.assumed.append(f"No column names the {role}, so all rows are one {role}'s.")
         return everyone(role.title(), len(table.rows))
     # An id belongs to the usual column of names, and to no other that the user may choose.
-    usual = any(table.matches(table.names[who])[:1] == columns for who in (role, "player"))
+    usual = any(table.usual(who)[:1] == columns for who in (role, "player"))
     kind = "player" if role == "player" or not re.match("(?i)t|club|squad", columns[0]) else "team"
-    ids = [column for column in table.matches(table.names[f"{kind}_id"])[:1] if usual]
+    ids = [column for column in table.usual(f"{kind}_id")[:1] if usual]
     if role not in table.options and not ids and table.matches("name firstname") == columns:
         columns += table.matches("surname lastname")[:1]
     if not ids or ids == columns:
@@ -80,11 +80,10 @@ def read_people(table: Table, role: str) -> pd.Categorical:
     names, numbers = (pd.Series(labels(table.rows[c], names=c in columns)) for c in columns + ids)
     if numbers.hasnans:  # a row with no id has that of its name, or else goes by its name
         by_name = numbers.groupby(names.cat.codes).transform("first").mask(names.isna())
-        numbers = (
-            numbers.fillna(by_name).astype(object).where(lambda n: n.notna(), names.astype(object))
-        )
-    if numbers.hasnans:
-        read_label(table, role, columns[0])  # raises, since some rows have neither
+        numbers = numbers.fillna(by_name).astype(object)
+        numbers = numbers.where(numbers.notna(), names.astype(object))
+        if numbers.hasnans:
+            read_label(table, role, columns[0])  # raises, since some rows have neither
     people = unique_names(names, numbers)
     if len(people.categories) > len(names.cat.categories):
         table.assumed.append(f"Namesakes are told apart by {ids[0]!r}.")

@@ -20,6 +20,7 @@ _ROLES = ["outcome", "runs", "player", "team", "game", "date", "season", "time",
 _VALUES = set(re.split("[ |]", " ".join(USUAL[r] for r in ("outcome", "runs", "host_runs"))))
 _HEADERS = [format["header"] for format in FORMATS.values()]
 _KNOWN = set(re.split("[ |]", " ".join([*USUAL.values(), *_HEADERS])))
+_SUMS = ["sum", "sum:", "average", "average:"]
 _is_total = re.compile(r"((grand|season|team) |sub)?totals?:?").fullmatch
 
 
@@ -59,26 +60,22 @@ def _is_table(item: object) -> bool:
 
 def _stack(sources: list[Any], options: dict[str, Any]) -> Table:
     """Join tables, and add a column that names the file of each row."""
-    tables: list[Table] = []
+    tables, names = [], []
     for source in sources:
         tables.append(open_table(source, options))
         require_size(rows=sum(len(t.rows) for t in tables), columns=tables[-1].rows.shape[1])
-    names = [
-        f"table {i}" if isinstance(s, pd.DataFrame) else str(s) for i, s in enumerate(sources, 1)
-    ]
+        names.append(f"table {len(tables)}" if isinstance(source, pd.DataFrame) else str(source))
     stems = [Path(name).name.split(".")[0] for name in names]
     names = stems if len(set(stems)) == len(stems) else names
     spelling: dict[str, str] = {}
     frames = [t.rows.rename(columns=lambda c: spelling.setdefault(key(c), c)) for t in tables]
     for i, (name, rows) in enumerate(zip(names, frames, strict=True)):
-        if odd := [c for c in set(rows).symmetric_difference(frames[0]) if key(c) in _VALUES]:
+        if odd := sorted(c for c in set(rows) ^ set(frames[0]) if key(c) in _VALUES):
             raise ReadError(f"Only one of {names[0]} and {name} has {odd}. Name the columns alike.")
         if any(rows.equals(earlier) for earlier in frames[:i]):
             raise ReadError(f"{name} is a copy of an earlier table. Take it off the list.")
-    source = ", ".join(other.source for other in tables)
-    table = Table(
-        pd.concat(frames), source, options, all(t.typed for t in tables), tables[0].separator
-    )
+    source, typed = ", ".join(t.source for t in tables), all(t.typed for t in tables)
+    table = Table(pd.concat(frames), source, options, typed, tables[0].separator)
     for other in tables:
         for reason, numbers in other.left_out.items():
             table.left_out.setdefault(reason, []).extend(numbers)
@@ -110,12 +107,9 @@ def _leave_out_non_data(table: Table, needed: set[str]) -> None:
             words = np.array([cell.casefold() for cell in text], object)
             repeats += (words == str(cells.name).casefold())[codes]
             if i < 3:  # Sum is also a surname, but then it comes again
-                sums = np.isin(words, ["sum", "sum:", "average", "average:"]) & (
-                    np.bincount(codes) == 1
-                )
-                totals |= (sums | list(map(bool, map(_is_total, words))))[codes] & ~filled[:i].any(
-                    axis=0
-                )
+                sums = np.isin(words, _SUMS) & (np.bincount(codes) == 1)
+                named = sums | [_is_total(word) is not None for word in words]
+                totals |= named[codes] & ~filled[:i].any(axis=0)
     empty = count == 0
     if len(used) == 1:  # in a single column, an empty row between two others is a blank outcome
         empty &= (count.cumsum() == 0) | (count[::-1].cumsum()[::-1] == 0)

@@ -53,7 +53,7 @@ def could_be_outcomes(table: Table, column: str) -> bool:
 
 def usual_outcomes(table: Table) -> list[str]:
     """List the columns with an outcome's name, except a "shot" that numbers the shots."""
-    found = table.matches(table.names["outcome"])
+    found = table.usual("outcome")
     return [c for c in found if key(c) != "shot" or not (table.numbers(c)[0] > 3).any()]
 
 

@@ -58,9 +58,8 @@ def ask_who(table: Table, role: str) -> None:
             likely[column] = 2.0
         elif not other and (words := _words(table, column)):
             titled = np.mean([word.istitle() for word in words])
-            likely[column] = (
-                1 + 2 * bool(re.search("name|who|file", name)) + titled / 2 - 0.1 / count
-            )
+            named = bool(re.search("name|who|file", name))
+            likely[column] = 1 + 2 * named + titled / 2 - 0.1 / count
     if any(likely.values()):
         column = max(likely, key=likely.__getitem__)
         instead = f"{role}={found[0]!r}" if found else f"{role}=False if there is one {role}"
@@ -72,7 +71,7 @@ def ask_namesakes(table: Table, players: pd.Categorical, games: np.ndarray) -> l
 
     If instead he changed teams, and each counts its own games from 1, return the teams.
     """
-    found, names = table.matches(table.names["squad"])[:1], table.columns.get("player", [])
+    found, names = table.usual("squad")[:1], table.columns.get("player", [])
     if not found or "player" in table.options or len(names) != 1 or table.has("timeorder"):
         return []
     teams = labels(table.rows[found[0]], names=True)
@@ -81,7 +80,7 @@ def ask_namesakes(table: Table, players: pd.Categorical, games: np.ndarray) -> l
         return []
     moves = np.bincount(players.codes, abs(steps(teams.codes, players.codes)) > 0)
     twice = np.bincount(players.codes, mixed & ~repeated(players.codes, games, teams.codes))
-    same_games = "date" in table.columns or bool(table.matches(table.names["game_id"]))
+    same_games = "date" in table.columns or bool(table.usual("game_id"))
     shirts = players.categories.dtype.kind == "i"
     doubt = (twice > 1) & (same_games | (moves > 2)) | (twice > 0) & (shirts | (moves > 4))
     if doubt.any():
@@ -95,7 +94,7 @@ def ask_games(table: Table, players: np.ndarray, sequence: np.ndarray) -> None:
     """Raise if an unused column splits a player's game into blocks."""
     used, blocks = table.columns.get("game", []), {}
     # Where games go by a mere number, one that comes round again may be another season's.
-    numbered = used and "date" not in table.columns and not table.matches(table.names["game_id"])
+    numbered = used and "date" not in table.columns and not table.usual("game_id")
     again = numbered and not _one_by_one(sequence, players)
     for column in table.unused():
         name = key(column)
@@ -174,10 +173,9 @@ def ask_restart(
         if not (again.any() and in_order and _one_by_one(groups, owners)):
             continue
         # Rows that were sorted by player, outcome or kind of shot go back where that changes.
-        words = [
-            c for c in table.unused() if re.search(f"{_KINDS}|value", key(c)) or _words(table, c)
-        ]
-        kinds = [_codes(table, c) for c in words if not re.fullmatch(_STAGES, key(c))]
+        others = [c for c in table.unused() if not re.fullmatch(_STAGES, key(c))]
+        words = [c for c in others if re.search(f"{_KINDS}|value", key(c)) or _words(table, c)]
+        kinds = [_codes(table, column) for column in words]
         turns = [abs(steps(codes, groups)) > 0 for codes in [made, players, *kinds]]
         sorts = [turn for turn in turns if turn.sum() <= 2 * falls + n_groups]
         if (again := again & ~np.any(sorts, axis=0)).any():

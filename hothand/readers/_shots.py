@@ -237,9 +237,9 @@ def _game_labels(
     """
     date, given = table.columns.get("date", []), table.options.get("game")
     columns = table.find("game")
-    if given is False and table.matches(f"{table.names['time']} {table.names['order']}"):
+    if given is False and table.usual("time", "order"):
         # Streaks are to span games, but the clock or the count starts afresh in each.
-        found = table.matches(table.names["game"])[:1]
+        found = table.usual("game")[:1]
         columns = [column for column in found if not blanks(table.rows[column]).any()]
     parts = {column: read_label(table, "game", column) for column in columns}
     days, others = None, {}
@@ -255,13 +255,11 @@ def _game_labels(
     parts |= {column: part for column, part in others.items() if column in parts or not columns}
     if seasons is not None:
         others[table.columns["season"][0]] = seasons
-    if "file" in table.added and days is None and not table.matches(table.names["game_id"]):
+    if "file" in table.added and days is None and not table.usual("game_id"):
         others["file"] = table.rows["file"].array
     if date and not columns:  # a date can hold two games
-        others |= {
-            c: labels(table.rows[c])
-            for c in table.matches(f"{table.names['opponent']} matchup")[:1]
-        }
+        for column in table.matches(f"{table.names['opponent']} matchup")[:1]:
+            others[column] = labels(table.rows[column])
     for column, part in {} if given else others.items():
         within = combine(players.codes, *(other.codes for other in parts.values()))
         if (part.codes >= 0).all() and varies(part.codes, within).any():

@@ -85,6 +85,10 @@ class Table:
         found = [c for name in re.split("[ |]", names) if name for c in self._keyed.get(name, [])]
         return [column for column in found if not self.rows[column].array.isna().all()]
 
+    def usual(self, *roles: str) -> list[str]:
+        """List the filled columns that go by a usual name for any of the `roles`."""
+        return self.matches(" ".join(self.names[role] for role in roles))
+
     def unused(self) -> list[str]:
         """List the columns that fill no role so far."""
         used = {column for columns in self.columns.values() for column in columns}

@@ -14,10 +14,9 @@ def team_games(path: Path) -> pd.DataFrame:
     """Prepare one season."""
     games = read_games(path).astype({"team": str, "opponent": str, "season": int})
     starter = games.away_starter.astype(str).where(games.home == 1, games.home_starter.astype(str))
-    games = games.assign(opponent_starter=starter)
     names = pd.read_csv(Path(__file__).with_name("baseball_teams.csv"), index_col="code").team
     games = games.assign(team=games.team.map(names), opponent=games.opponent.map(names))
-    return add_strength(games.reset_index(drop=True))
+    return add_strength(games.assign(opponent_starter=starter))
 
 
 def add_strength(games: pd.DataFrame) -> pd.DataFrame:
