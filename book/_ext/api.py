@@ -19,6 +19,7 @@ NAMESPACES = ["hothand", "hothand.datasets", "hothand.plots", "hothand.published
 # The nodes that may be names (code, single backticks, types), and those that take no link inside.
 NAMED_IN = {"literal", "title_reference", "emphasis"}
 UNLINKED = {"reference", "title", "desc_signature"}
+MEMBERS = "\n   :members:\n   :inherited-members: BaseException, Generic"  # None of these classes'.
 
 
 def is_returned(value: object) -> bool:
@@ -54,7 +55,7 @@ class PublicNames(SphinxDirective):
             if callable(value) and f"{value.__module__}.".startswith(home) and path not in listed:
                 listed.add(path)
                 kind = "class" if inspect.isclass(value) else "function"
-                members = "\n   :members:" if kind == "class" else ""
+                members = MEMBERS if kind == "class" else ""
                 links.append(f"{{py:obj}}`~{path}`")
                 blocks.append(f".. auto{kind}:: {path}{members}")
         text = "\n\n".join([" · ".join(links), "```{eval-rst}", *blocks, "```"])

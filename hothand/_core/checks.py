@@ -6,6 +6,11 @@ from numbers import Integral
 import pandas as pd
 
 
+def listed(names: str | Iterable[str] | None) -> list[str]:
+    """Return one name, several or none as a list."""
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
 def require_columns(data: pd.DataFrame, names: Iterable[str]) -> None:
     """Raise unless `data` is a data frame with rows and one column for each of `names`."""
     if not isinstance(data, pd.DataFrame):

@@ -140,19 +140,23 @@ class Family:
         _loops(self.code)[1](y, eta, shape)
         return eta
 
-    def log_constant(self, y: np.ndarray, shape: np.ndarray) -> tuple[float, float]:
+    def tally(self, y: np.ndarray, trials: np.ndarray | None) -> np.ndarray:
+        """Reduce the outcomes to the little that `log_constant` needs."""
+        if trials is not None:
+            return -np.nansum(np.log1p(trials) + special.betaln(y + 1, trials - y + 1))
+        if self.binary or self.linear:
+            return np.sum(y == y) * self.linear
+        return np.bincount(y[y > 0].astype(np.int64))[:0:-1].cumsum()[::-1]  # Counts above each j.
+
+    def log_constant(self, tally: np.ndarray, alpha: float) -> tuple[float, float]:
         """Sum the terms that `log_density` leaves out; return that and its derivative in alpha."""
-        if self.code == BERNOULLI:
-            return 0.0, 0.0
-        if self.code == BINOMIAL:
-            return float(-np.nansum(np.log1p(shape) + special.betaln(y + 1, shape - y + 1))), 0.0
-        if self.code == GAUSSIAN:
-            n = np.count_nonzero(y == y)
-            return -n / 2 * math.log(2 * math.pi * shape[0]), -n / 2 / shape[0]
+        if self.logistic:
+            return float(tally), 0.0
+        if self.linear:
+            return -float(tally) / 2 * math.log(2 * math.pi * alpha), -float(tally) / 2 / alpha
         # Gamma(y + k) / (Gamma(k) k^y y!) is the product over j < y of (1 + j alpha) / (1 + j).
-        above = np.bincount(y[y > 0].astype(np.int64))[:0:-1].cumsum()[::-1]
-        j, alpha = np.arange(len(above)), shape[0] * (self.code == NEGATIVE_BINOMIAL)
-        return float(above @ np.log((1 + j * alpha) / (1 + j))), above @ (j / (1 + j * alpha))
+        j, alpha = np.arange(len(tally)), alpha * (self.code == NEGATIVE_BINOMIAL)
+        return float(tally @ np.log((1 + j * alpha) / (1 + j))), tally @ (j / (1 + j * alpha))
 
     def slopes(self, y: np.ndarray, eta: np.ndarray, shape: np.ndarray) -> np.ndarray:
         """Return each row's score and weight, which are its `slopes`, or zeros at a blank."""

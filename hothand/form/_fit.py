@@ -121,11 +121,6 @@ class FormFit[M: Specification](Fitted[M]):
         point = self._optimum.point
         return self._problem.skill.half_life(point.skill_rate) if point.skill_sigma else 0.0
 
-    @property
-    def boundary(self) -> tuple[str, ...]:
-        """The parameters at an edge of their range. With sigma at 0, so is theta or phi."""
-        return self._boundary()
-
     def summary(self, *, level: float = 0.95) -> pd.DataFrame:
         """Tabulate ``estimate``, ``std_error``, ``low`` and ``high``.
 

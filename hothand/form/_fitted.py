@@ -53,7 +53,9 @@ class Fitted[M: Specification](Result):
     def _feedback(self) -> dict[str, float]:
         return feedback_shifts(self._problem, self._optimum.null.beta)
 
-    def _boundary(self) -> tuple[str, ...]:
+    @property
+    def boundary(self) -> tuple[str, ...]:
+        """The parameters at an edge of their range. With sigma at 0, so is theta or phi."""
         problem, optimum = self._problem, self._reported
         names = [name for name, slot in problem.slots.items() if optimum.at_limit[slot]]
         names += [n for p in problem.levels if not p.of(optimum.point)[1] for n in p.names]
@@ -103,17 +105,15 @@ class Fitted[M: Specification](Result):
 
     def _require_free(self, name: str) -> None:
         self._problem.check_some({name: 0.5})
-        if self._is_known(name) or (
-            name in self._problem.rows.columns and name in self._boundary()
-        ):
+        if self._is_known(name) or (name in self._problem.rows.columns and name in self.boundary):
             raise ValueError(f"{name!r} is fixed or infinite in this fit, so it has no profile.")
 
     def _predictor(self, new: pd.DataFrame | None) -> tuple[pd.DataFrame, np.ndarray]:
         """Return some rows, by default the fitted ones, and the regression's predictor in each."""
         rows, beta = self._problem.rows, self._optimum.point.beta
         if new is None and not np.isnan(rows.y).any():
-            return self.model._data(), rows.unsort(self._problem.predictor(beta))
-        data = self.model._data() if new is None else new
+            return self.model.data, rows.unsort(self._problem.predictor(beta))
+        data = self.model.data if new is None else new
         return data, rows.terms.predictor(data, beta, strict=new is not None)
 
 

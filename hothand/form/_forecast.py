@@ -35,7 +35,7 @@ def one_step(
     eta, shape = problem.predictor(point.beta), problem.shape(point.alpha)
     _, information = family.slopes(family.mean(eta, shape), eta, shape)
     grid = form or Grid.fine(problem.form, point, information)
-    constant, _ = family.log_constant(rows.y, shape)
+    constant, _ = family.log_constant(problem.tally, point.alpha)
 
     def run(task: tuple[float, slice]) -> np.ndarray:
         skill, span = task

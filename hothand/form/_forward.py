@@ -44,7 +44,8 @@ def _transitions(
             band[i, 0], band[i, 1] = 0, 2
         return
     sd, width, tail = max(math.sqrt(variance), 1e-100), edges[1] - edges[0], np.empty(m + 1)
-    for i in range(m):
+    mirrored = m // 2 if edges[0] == -edges[m] else 0  # On an even grid, half the rows will do.
+    for i in range(m - mirrored):
         centre = decay * (edges[i] + edges[i + 1]) / 2
         low = np.uint64(min(max((centre - _REACH * sd - edges[0]) / width - 1, 0), m))
         high = np.uint64(min(max((centre + _REACH * sd - edges[0]) / width + 2, 0), m))
@@ -55,6 +56,10 @@ def _transitions(
             chance = tail[after] - tail[j] + (edges[j] <= centre) * (centre < edges[after])
             matrix[i, j] = chance if chance > 1e-250 else 0.0
         band[i, 0], band[i, 1] = low, high
+    for i in range(mirrored):
+        band[-1 - i, 0], band[-1 - i, 1] = m - band[i, 1], m - band[i, 0]
+        for j in range(band[i, 0], band[i, 1]):
+            matrix[-1 - i, np.uint64(m - 1) - j] = matrix[i, j]
 
 
 @kernel

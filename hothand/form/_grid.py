@@ -87,17 +87,17 @@ class Grid:
         return self.states[path]
 
     def _steps(self, span: slice) -> Steps:
-        """Visit every sequence's n-th move before any later one, with equal moves side by side.
+        """Sweep again and again from the smallest move to the largest, taking those that are due.
 
-        They then share one transition matrix, which costs far more to build than to use.
+        Equal moves then share one transition matrix, which costs far more to build than to use.
         """
         first = np.isinf(self.timeline.gaps)[self.timeline.gap_index[span]]
         decay, variance = self.decay[span], self.variance[span]
         moves = np.flatnonzero(first | (variance > 0))
-        number = np.arange(len(moves))
-        number -= np.maximum.accumulate(number * first[moves])
+        sweep = np.cumsum(np.diff(variance[moves], prepend=0) < 0)
+        sweep -= np.maximum.accumulate(sweep * first[moves])
         lengths = np.diff(moves, append=len(first))
-        order = np.lexsort((variance[moves].repeat(lengths), number.repeat(lengths)))
+        order = np.lexsort((variance[moves].repeat(lengths), sweep.repeat(lengths)))
         return order, first, decay, variance, self.edges
 
 

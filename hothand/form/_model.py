@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hothand._core.checks import require_choice, require_count
+from hothand._core.checks import listed, require_choice, require_count
 from hothand._core.random import Seed
 from hothand.form._data import Rows
 from hothand.form._fit import FormFit
@@ -17,7 +16,7 @@ from hothand.form._optimise.maximum import estimate
 from hothand.form._problem import Params
 from hothand.form._processes import Skill
 from hothand.form._quadrature.likelihood import choose_rule
-from hothand.form._specification import Specification, listed
+from hothand.form._specification import Specification
 
 
 class FormModel(Specification):
@@ -106,11 +105,6 @@ class FormModel(Specification):
         return self.problem.rows
 
     @property
-    def data(self) -> pd.DataFrame:
-        """The data frame, with the model's outcomes."""
-        return self._data()
-
-    @property
     def param_names(self) -> list[str]:
         """The names of the parameters: the formula's terms, form's, skill's, then the family's."""
         return self.problem.names
@@ -119,14 +113,6 @@ class FormModel(Specification):
     def time_unit(self) -> str:
         """The unit in which form's rate and half-life are stated."""
         return self.rows.unit
-
-    def replace(self, **changes: Any) -> "FormModel":
-        """Return the model with some of its arguments changed.
-
-        Unless the formula changes, terms such as ``scale(distance)`` keep their centre and scale,
-        so that a coefficient keeps its meaning.
-        """
-        return self._replaced(changes)
 
     def loglik(
         self, params: Params, *, method: str = "hermite", n_states: int = 100, bounds: Bounds = None

@@ -119,6 +119,11 @@ class Problem:
         trials = self.rows.trials
         return np.full(len(self.rows.y), float(alpha)) if trials is None else trials
 
+    @cached_property
+    def tally(self) -> np.ndarray:
+        """What the family's `log_constant` needs to know of the outcomes."""
+        return self.family.tally(self.rows.y, self.rows.trials)
+
     @property
     def most(self) -> np.ndarray | float:
         """The highest outcome that each row could have."""
@@ -133,10 +138,6 @@ class Problem:
         eta, y = self.predictor(beta), self.rows.y
         ruled_out = ((eta == CERTAIN) & (y < self.most)) | ((eta == -CERTAIN) & (y > 0))
         return self.family.linear or bool(ruled_out.any())
-
-    def steps(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's decay of form, and the variance that is new in it."""
-        return self.form.steps(point)
 
     def by_row(self, skill: np.ndarray) -> np.ndarray:
         """Give each row the value of its sequence, from one value a step of skill."""

@@ -1,14 +1,13 @@
 """Check a model's arguments, and lay it on a data frame as a `Problem`."""
 
 import copy
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from hothand._core.checks import require_choice
+from hothand._core.checks import listed, require_choice
 from hothand.form._data import Rows, prepare_rows, sequence_timeline
 from hothand.form._design import Terms
 from hothand.form._families import BERNOULLI, BINOMIAL, FAMILIES, MAX_COUNT, Family
@@ -16,11 +15,6 @@ from hothand.form._problem import Problem
 from hothand.form._processes import AR1, NONE, PROCESSES, Process, Skill
 
 _ARGUMENTS = ("formula", "data", "family", "process", "time", "by", "start", "skill", "trials")
-
-
-def listed(names: str | Sequence[str] | None) -> list[str]:
-    """Return one name, several or none as a list."""
-    return [] if names is None else [names] if isinstance(names, str) else list(names)
 
 
 class Specification:
@@ -84,7 +78,9 @@ class Specification:
                 )
         return problem
 
-    def _data(self) -> pd.DataFrame:
+    @property
+    def data(self) -> pd.DataFrame:
+        """The data frame, with the model's outcomes."""
         rows = self.problem.rows
         y = rows.unsort(rows.y)
         whole = not (self.problem.family.linear or np.isnan(y).any())
@@ -97,7 +93,12 @@ class Specification:
         size = f"{len(rows.y):,} rows in {len(rows.starts) - 1:,} sequences"
         return f"FormModel({self.formula!r}{options}): {size}"
 
-    def _replaced(self, changes: dict[str, Any]) -> Self:
+    def replace(self, **changes: Any) -> Self:
+        """Return the model with some of its arguments changed.
+
+        Unless the formula changes, terms such as ``scale(distance)`` keep their centre and scale,
+        so that a coefficient keeps its meaning.
+        """
         model = copy.copy(self)
         if changes.keys() <= {"family", "process", "start"}:
             vars(model).update(changes)

@@ -107,7 +107,7 @@ def implied_gain(model: FormModel, params: Params) -> float:
     chances = special.expit(problem.predictor(point.beta)[:, None] + sd * nodes)
     terms = chances @ (basis * weights[:, None] / weights.sum())
     before, after = terms[:-1][follows], terms[1:][follows]
-    shared = problem.steps(point)[0][1:][follows]
+    shared = problem.form.steps(point)[0][1:][follows]
     extra_makes = sum((shared**n * before[:, n]) @ after[:, n] for n in orders[1:])
     streak_shots = before[:, 0].sum()
     return float(extra_makes / streak_shots + extra_makes / (follows.sum() - streak_shots))

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from hothand._core.checks import require_columns
+from hothand._core.checks import listed, require_columns
 from hothand.streaks._record import Record, changes, edges_of, places
 
 type Quality = str | Sequence[str] | Literal[False] | None
@@ -68,8 +68,7 @@ def known_columns(
     The columns that are `taken` have other roles, such as the outcome.
     """
     if quality is not None:
-        asked = [quality] if isinstance(quality, str) else quality or []
-        names = [spelt(data, name) for name in asked]
+        names = [spelt(data, name) for name in listed(quality or None)]
         require_columns(data, names)
         columns = {name: data[name].iloc[record.order] for name in names}
         if banned := [n for n in names if n in taken or _leaks(columns[n], record.outcome)]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hothand._core.checks import require_choice, require_columns, require_count
+from hothand._core.checks import listed, require_choice, require_columns, require_count
 from hothand._core.random import Seed
 from hothand._core.threads import parallel_map
 from hothand.streaks._allowances import design, term
@@ -134,7 +134,7 @@ def shot_quality(
     from scipy.special import expit, logit
     from threadpoolctl import ThreadpoolController
 
-    names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    names = list(dict.fromkeys(listed(columns)))
     require_columns(shots, [*names, by, outcome])
     model = model or ("logistic" if len(shots) < _MANY_SHOTS else "boosting")
     require_choice("model", model, ("logistic", "boosting", "network"))

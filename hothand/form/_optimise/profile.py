@@ -70,13 +70,18 @@ class Profile:
             optimum.problem.form.rate_name not in ("", name, *fixed) and not optimum.shows_form()
         )
         self.unsure = bool(optimum.problem.levels) and (len(optimum.null.score) < FEW_ROWS or loose)
+        # A random intercept that was fitted at 0 can grow back with no scan for its rate.
+        skill = optimum.problem.skill
+        self.returning = set() if skill.rate_name or name in skill.size_names else {skill}
 
     def _search(self, value: float, start: Optimum | None) -> bool:
         """Search from `start`, or else afresh, and tell whether that improved on what was known."""
         held, end = self.fixed | {self.name: value}, None
-        if start and start.holding(held).coordinates.levels == start.coordinates.levels:
-            with suppress(AccuracyError, ConvergenceError):
-                end = Search(start.holding(held), self.slack).run()
+        if start:
+            moved = start.holding(held)
+            if {*moved.coordinates.levels} ^ {*start.coordinates.levels} <= self.returning:
+                with suppress(AccuracyError, ConvergenceError):
+                    end = Search(moved, self.slack).run()
         end = end or maximise(self.optimum.problem, held, slack=self.slack)
         better = (
             value not in self.found or end.loglik > self.found[value].loglik + 1e-3 * self.slack

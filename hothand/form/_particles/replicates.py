@@ -72,7 +72,7 @@ def run_filters(
     tasks = itertools.product(range(len(keys)), itertools.pairwise(edges))
     parallel_map(run, tasks, label="Particle filter")
     parts = np.add.reduceat(logs, starts[:-1], axis=1)
-    constant = problem.family.log_constant(rows.y, shape)[0] / parts.shape[1]
+    constant = problem.family.log_constant(problem.tally, point.alpha)[0] / parts.shape[1]
     return parts + constant, ess.mean(axis=0)[np.argsort(order)]
 
 

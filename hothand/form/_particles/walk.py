@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hothand._core.checks import require_choice, require_count
+from hothand._core.checks import listed, require_choice, require_count
 from hothand.form._particles.perturbed import ATANH, LOG, PLAIN, perturbed_filter
 from hothand.form._particles.replicates import MAX_REPLICATE_ROWS
 from hothand.form._particles.swarm import MAX_PARTICLES, require_affordable, route
@@ -52,7 +52,7 @@ class Walk:
         walks = spread(scales), spread(now), varying, spread(sd * once), spread(sd * ~once)
         self._arrays = by_row, design, *walks
         self._filter = perturbed_filter(problem.family.code, problem.form.code, problem.skill.code)
-        self._constant = problem.family.log_constant(rows.y, shape)[0]
+        self._constant = problem.family.log_constant(problem.tally, problem.family.linear)[0]
 
     def _spread(self, values: np.ndarray, unused: ArrayLike = (0,) * N_OWN) -> np.ndarray:
         """Lay out a value a parameter as the rows of the swarm."""
@@ -117,10 +117,9 @@ def require_limits(
 
 def _select(problem: Problem, option: str, chosen: Collection[str]) -> np.ndarray:
     """Mark the parameters that an option names."""
-    chosen = [chosen] if isinstance(chosen, str) else list(chosen)
-    for name in chosen:
+    for name in listed(chosen):
         require_choice(f"Each name in {option}", name, problem.names)
-    return np.isin(problem.names, chosen)
+    return np.isin(problem.names, listed(chosen))
 
 
 def _step_sizes(problem: Problem, rw_sd: float | Mapping[str, float] | None) -> np.ndarray:

@@ -89,20 +89,22 @@ def to_emissions(
 def change_basis(matrix: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
     """Set `out` to ``matrix.T @ values``, with the longer axis in the innermost loop."""
     m, n_lanes = values.shape
-    for i in range(m):
-        entry = matrix[0, i]
-        for lane in range(n_lanes):
-            out[i, lane] = entry * values[0, lane]
-    for j in range(1, m):
-        if n_lanes == 1:
+    if n_lanes == 1:
+        for i in range(m):
+            out[i, 0] = matrix[0, i] * values[0, 0]
+        for j in range(1, m):
             value = values[j, 0]
             for i in range(m):
                 out[i, 0] += matrix[j, i] * value
-        else:
-            for i in range(m):
-                entry = matrix[j, i]
-                for lane in range(n_lanes):
-                    out[i, lane] += entry * values[j, lane]
+        return
+    for i in range(m):  # Two rows at a time, which halves the writes.
+        a, b = matrix[0, i], matrix[m - 1, i] * (m % 2 == 0)
+        for lane in range(n_lanes):
+            out[i, lane] = a * values[0, lane] + b * values[m - 1, lane]
+        for j in range(1, m - 1, 2):
+            a, b = matrix[j, i], matrix[j + 1, i]
+            for lane in range(n_lanes):
+                out[i, lane] += a * values[j, lane] + b * values[j + 1, lane]
 
 
 @kernel

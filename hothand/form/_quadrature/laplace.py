@@ -85,11 +85,22 @@ def laplace_chain(
         chain[TILT] = score + chain[BEND] * path
         _look_ahead(*steps, chain)
         _marginals(*steps, chain)
-        move = chain[MEAN] - path
-        if not (np.abs(move) > np.minimum(tolerance * chain[SD], longest_move / 4)).any():
+        if not _advance(path, chain, tolerance, longest_move, 1.0 if iteration < 15 else 0.5):
             break
-        path += move.clip(-longest_move, longest_move) * (1 if iteration < 15 else 0.5)
     return chain
+
+
+@kernel
+def _advance(
+    path: np.ndarray, chain: np.ndarray, tolerance: float, longest: float, share: float
+) -> int:
+    """Move `path` a `share` of the way to the mean, and count the rows that had far to go."""
+    far = 0
+    for t in range(len(path)):
+        move = chain[MEAN, t] - path[t]
+        far += abs(move) > min(tolerance * chain[SD, t], longest / 4)
+        path[t] += share * min(max(move, -longest), longest)
+    return far
 
 
 def log_mass(chain: np.ndarray, variance: np.ndarray) -> np.ndarray:

@@ -57,8 +57,7 @@ def evaluate(
         none = np.zeros((1, len(rows.starts) - 1))
         (totals,), (by_row,) = nested.integrate_form(problem, point, eta, rule, none, wanted)
         parts, own = totals[nested.LOGLIK], np.append(totals[nested.D_RATE :].sum(axis=1), [0, 0])
-    shape = point.alpha if rows.trials is None else rows.trials
-    constant, d_constant = problem.family.log_constant(rows.y, np.atleast_1d(shape))
+    constant, d_constant = problem.family.log_constant(problem.tally, point.alpha)
     loglik = float(parts.sum() + constant)
     if wanted == nested.VALUE:
         return Evaluation(loglik, parts)
@@ -66,7 +65,7 @@ def evaluate(
     scores, states = by_row[nested.SCORE], np.zeros((4 * smooth, len(eta)))
     if smooth:
         states[:2] = by_row[nested.FORM :] * bool(point.sigma)
-        states[2:] = [problem.by_row(moment) for moment in skill] if point.skill_sigma else 0
+        states[2:] = skill if point.skill_sigma else 0
         states[1::2] = np.sqrt(np.maximum(states[1::2] - states[::2] ** 2, 0))
     return Evaluation(loglik, parts, np.append(rows.transposed @ scores, own), scores, states)
 

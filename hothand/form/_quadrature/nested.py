@@ -173,23 +173,28 @@ def integrate_skill(
     by_row : ndarray
         As from `integrate_form`, averaged over skill.
     skill : ndarray
-        The posterior means of skill and its square, a column for each step of skill.
+        The posterior means of skill and its square, a column for each row.
     """
     rows, line, sigma = problem.rows, problem.skill.timeline, float(point.skill_sigma)
-    place, shape = line.unsort(np.arange(len(line.order))), problem.shape(point.alpha)
-    laid = problem.skill.table(point.skill_rate)[line.gap_index].T.copy()
-    steps = laid[DECAY], sigma**2 * laid[UNIT_VARIANCE], 1
+    # Sequences between which skill cannot move share one step, as all of a random intercept's do.
+    table = problem.skill.table(point.skill_rate)
+    moves = (table[:, UNIT_VARIANCE] > 0)[line.gap_index]
+    heads, place = np.flatnonzero(moves), line.unsort(moves.cumsum() - 1)
+    laid, shape = table[line.gap_index[heads]].T.copy(), problem.shape(point.alpha)
+    steps, step = (laid[DECAY], sigma**2 * laid[UNIT_VARIANCE], 1), place[rows.sequence]
+
+    def by_step(values: np.ndarray, steps: np.ndarray = place) -> np.ndarray:
+        """Add up each row of `values`, whose columns lie in these `steps`."""
+        return _add_up(values, steps, np.zeros((len(values), len(heads))))
 
     def without_form(path: np.ndarray, _: np.ndarray) -> np.ndarray:
-        by_row = problem.family.slopes(rows.y, eta + path[place][rows.sequence], shape)
-        return rows.totals(by_row)[:, line.order]
+        return by_step(problem.family.slopes(rows.y, eta + path.take(step), shape), step)
 
     def with_form(path: np.ndarray, sd: np.ndarray) -> np.ndarray:
         reach = math.sqrt(3) * sd
-        skills = np.array([path - reach, path, path + reach])[:, place]
-        low, middle, high = integrate_form(problem, point, eta, rule, skills, VALUE)[0][
-            :, LOGLIK, line.order
-        ]
+        skills = np.array([path - reach, path, path + reach]).take(place, axis=1)
+        totals = integrate_form(problem, point, eta, rule, skills, VALUE)[0]
+        low, middle, high = by_step(totals[:, LOGLIK])
         bend = np.maximum((2 * middle - low - high) / reach**2, 0)
         return np.array([(high - low) / (2 * reach), bend])
 
@@ -198,19 +203,29 @@ def integrate_skill(
     if point.sigma:
         chain = laplace_chain(with_form, steps, *_newton_limits(problem, 1), chain)
     nodes = hermite.hermite_basis(rule.skill_order)[0]
-    skills = (chain[MEAN] + chain[SD] * nodes[:, None])[:, place]
+    skills = (chain[MEAN] + chain[SD] * nodes[:, None]).take(place, axis=1)
     by_sequence, by_row = integrate_form(problem, point, eta, rule, skills, wanted)
 
-    emission, logs = by_sequence[:, LOGLIK].take(line.order, axis=1), np.empty(len(place))
+    emission, logs = by_step(by_sequence[:, LOGLIK]), np.empty(len(heads))
     hermite.to_emissions(emission, chain, nodes, logs)
     logs += log_mass(chain, steps[1])
     weights, means = hermite.integrate(emission, chain, 1, logs, posterior=wanted != VALUE)
+    parts = np.bincount(line.sequence[heads], logs)
     if wanted == VALUE:
-        return line.totals(logs), np.empty(0), by_row[0], np.empty(0)
-    own, weights = np.empty((2, len(place))), weights[:, place]
+        return parts, np.empty(0), by_row[0], np.empty(0)
+    own = np.empty((2, len(heads)))
     hermite.own_scores(laid, sigma, 1, chain, means, own)
-    gradient = np.append(np.einsum("js,jis->i", weights, by_sequence[:, D_RATE:]), own.sum(axis=1))
-    for weight, given_skill in zip(weights, by_row, strict=True):
-        given_skill *= weight.repeat(np.diff(rows.starts))
-    by_row = by_row.sum(axis=0)
-    return line.totals(logs), gradient, by_row, np.array(hermite.moments(chain, means))
+    form = np.einsum("js,jis->i", weights.take(place, axis=1), by_sequence[:, D_RATE:])
+    by_row = np.einsum("jt,jit->it", weights.take(step, axis=1), by_row)
+    skill = (
+        np.take(hermite.moments(chain, means), step, axis=1) if wanted == SMOOTH else np.empty(0)
+    )
+    return parts, np.append(form, own.sum(axis=1)), by_row, skill
+
+
+@kernel
+def _add_up(values: np.ndarray, steps: np.ndarray, out: np.ndarray) -> np.ndarray:
+    for t in range(len(steps)):
+        for i in range(len(values)):
+            out[i, np.uint64(steps[t])] += values[i, t]
+    return out
