@@ -18,6 +18,7 @@ from typing import Any
 import numba
 from tqdm import tqdm
 
+_FEW_ROWS = 3_000
 _worker = threading.local()  # On a worker thread, `abandoned` says that nobody waits for it.
 
 
@@ -28,7 +29,7 @@ def progress_bar(**options: Any) -> tqdm:
 
 
 def parallel_map[T, R](
-    task: Callable[[T], R], items: Iterable[T], *, label: str = "", brief: bool = False
+    task: Callable[[T], R], items: Iterable[T], *, label: str = "", rows: int | None = None
 ) -> list[R]:
     """Apply `task` to each item and return the results in order.
 
@@ -41,6 +42,9 @@ def parallel_map[T, R](
     label : str, optional
         Marks work that may be long, and names the progress bar that shows after two seconds.
         ``TQDM_DISABLE=1`` in the environment hides it.
+    rows : int, optional
+        The size of the data that each task fits or tests. With few rows a task is mostly Python,
+        where threads only get in each other's way, so the tasks take turns.
 
     Returns
     -------
@@ -52,7 +56,7 @@ def parallel_map[T, R](
     if outer and outer.is_set():
         raise CancelledError
     allowed = numba.get_num_threads()
-    threads = min(allowed, len(todo))
+    threads = min(allowed if rows is None or rows >= _FEW_ROWS else 1, len(todo))
     if threads < 2 and (outer or not label):
         return [task(item) for item in todo]
 

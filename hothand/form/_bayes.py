@@ -112,7 +112,7 @@ def bayes_factor(
             if len(sds) > 3 and posterior[-1] < posterior.max() - _NEGLIGIBLE:
                 return interpolate.CubicSpline(sds, logs, bc_type=("clamped", "not-a-knot"))
 
-    paths = parallel_map(path, knots, label="Bayes factor")
+    paths = parallel_map(path, knots, label="Bayes factor", rows=null.n_obs)
     sd_edges = np.linspace(0, 1, 301) ** 1.5 * max(path.x[-1] for path in paths) * 1.3
     life_edges = np.linspace(math.log(short), math.log(long), 41)
     sds, lives = ((edges[1:] + edges[:-1]) / 2 for edges in (sd_edges, life_edges))

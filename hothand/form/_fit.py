@@ -152,11 +152,10 @@ class FormFit[M: Specification](Fitted[M]):
         columns are `name` and ``loglik``.
         """
         self._require_free(name)
-        if values is None:
-            values = Profile(self._optimum, self.fixed, name, slack=50).default_values()
+        profile = Profile(self._optimum, self.fixed, name, slack=10)
+        values = profile.default_values() if values is None else values
         grid = [self._problem.check(name, value) for value in values]
-        logliks = Profile(self._optimum, self.fixed, name, slack=10).curve(grid)
-        return pd.DataFrame({name: grid, "loglik": logliks})
+        return pd.DataFrame({name: grid, "loglik": profile.curve(grid)})
 
     def interval(self, name: str, *, level: float = 0.95) -> tuple[float, float]:
         r"""Return the profile-likelihood interval of a parameter, of ``"sd"`` or of ``"skill_sd"``.
@@ -291,8 +290,8 @@ class FormFit[M: Specification](Fitted[M]):
     ) -> list[R]:
         """Simulate outcomes from the fit, and call `statistic` on the model with each set.
 
-        Replicates run on all threads, each with its own random stream. A model with a term made
-        from earlier outcomes is refused, since that term would no longer be made from these.
+        Each has its own random stream. From 3,000 rows they run on all threads. A model with a term
+        made from earlier outcomes is refused, since that term would no longer be made from these.
         """
         require_count("n_resamples", n_resamples, high=MAX_RESAMPLES)
         for name in self._feedback:
@@ -306,7 +305,7 @@ class FormFit[M: Specification](Fitted[M]):
             return statistic(model._with_outcomes(model.problem.simulate(point, stream)[0]))
 
         streams = np.random.default_rng(rng).spawn(n_resamples)
-        return parallel_map(replicate, streams, label="Bootstrap")
+        return parallel_map(replicate, streams, label="Bootstrap", rows=self.n_obs)
 
     def _blocks(self) -> list[str | pd.DataFrame]:
         return fit_blocks(self)

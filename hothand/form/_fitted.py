@@ -84,7 +84,8 @@ class Fitted[M: Specification](Result):
         def ends_of(name: str) -> tuple[float, float]:
             return (values[name],) * 2 if self._is_known(name) else interval(name)
 
-        ends = dict(zip(values, parallel_map(ends_of, values, label="Intervals"), strict=True))
+        found = parallel_map(ends_of, values, label="Intervals", rows=len(problem.rows.y))
+        ends = dict(zip(values, found, strict=True))
         rows: dict[str, list[float]] = {}
         for process in levels:
             sd, life = process.size_names[1], None

@@ -151,7 +151,7 @@ class Study:
         def task(key: np.uint64) -> ArrayLike:
             return self.statistic(schedule.draw(sd, key))
 
-        return np.array(parallel_map(task, self.keys[:n], label="Power"))
+        return np.array(parallel_map(task, self.keys[:n], label="Power", rows=len(schedule.eta)))
 
     def _guess(self, schedule: Schedule) -> float:
         """Bisect for the detectable SD of form, on a few simulations."""

@@ -208,10 +208,10 @@ def _statcast(table: Table) -> None:
 
 
 def _schedule(table: Table) -> None:
-    """Read the unnamed column after the team, which holds "@" for a game away."""
-    after = table.rows.columns.get_loc(table.cells("tm").name) + 1
-    if after < table.rows.columns.get_loc(table.cells("opp").name):
-        table.add(home=1 - matching(table.rows.iloc[:, after], "@"))
+    """Read the unnamed column between the teams, which holds "@" for a game away."""
+    team, other = (table.rows.columns.get_loc(table.cells(name).name) for name in ("tm", "opp"))
+    if abs(other - team) > 1:
+        table.add(home=1 - matching(table.rows.iloc[:, team + np.sign(other - team)], "@"))
 
 
 def _game_log(table: Table) -> None:

@@ -125,6 +125,10 @@ def count_up(labels: pd.Categorical) -> np.ndarray | None:
     """Rank labels that show their own order, as 7, "Game 7" and "2023-24" do."""
     if labels.categories.dtype.kind in "iu":
         return labels.codes
+    names = [re.sub(r"(?<=\d)[,.' ](?=\d{3}\b)", "", str(name)) for name in labels.categories]
+    values = pd.to_numeric(pd.Series(names), errors="coerce")  # as in 9,020 or 1E+01
+    if values.is_unique and (values % 1 == 0).all():
+        return values.rank().to_numpy(int)[labels.codes] - 1
     parts = [re.split(r"(\d+)", str(name)) for name in labels.categories]
     counted = all(len(part) == 3 or (len(part) > 3 and len(part[1]) == 4) for part in parts)
     if not counted or len({tuple(part[::2]) for part in parts}) > 1:

@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numba
 import pytest
@@ -28,6 +29,16 @@ def test_only_a_lone_task_may_use_more_threads():
     assert all(len(found) == 1 for found in parallel_map(inner_threads, range(4)))
     assert parallel_map(lambda _: numba.get_num_threads(), [0], label="Lone") == [allowed]
     assert numba.get_num_threads() == allowed
+
+
+def test_tasks_on_few_rows_share_one_thread():
+    def thread(_):
+        time.sleep(0.01)
+        return threading.get_ident()
+
+    assert len(set(parallel_map(thread, range(8), label="Small", rows=162))) == 1
+    used = set(parallel_map(thread, range(8), label="Large", rows=100_000))
+    assert (len(used) > 1) == (numba.get_num_threads() > 1)
 
 
 SPIN = """

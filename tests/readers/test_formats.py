@@ -240,11 +240,14 @@ def test_retrosheets_table_of_games(read):
     ]
 
 
-def test_baseball_reference(read):
-    games = read(
-        'Gm#,Date,,Tm,,Opp,W/L,R,RA\n1,"Sunday, Apr 3",boxscore,OWL,@,ELK,W,9,0\n'
-        '2,"Monday, Apr 4",boxscore,OWL,,YAK,L-wo,4,7\n'
-    )
+@pytest.mark.parametrize("way", [1, -1])
+def test_baseball_reference(read, way):
+    lines = [
+        ["Gm#", "Date", "", "Tm", "", "Opp", "W/L", "R", "RA"],
+        ["1", '"Sunday, Apr 3"', "boxscore", "OWL", "@", "ELK", "W", "9", "0"],
+        ["2", '"Monday, Apr 4"', "boxscore", "OWL", "", "YAK", "L-wo", "4", "7"],
+    ]
+    games = read("".join(",".join(line[::way]) + "\n" for line in lines))
     assert rows(games, "runs opponent home") == [[9, "ELK", 0], [4, "YAK", 1]]
 
 

@@ -24,6 +24,15 @@ def log():
     return pd.DataFrame({"game": np.arange(200) // 20, "dist": dist, "made": made})
 
 
+@pytest.mark.parametrize(
+    "ids", [("999", "1000"), ("999", "1,000"), ("999", "1.000"), ("9E+00", "1E+01")], ids=" ".join
+)
+def test_games_follow_their_numbers_however_those_are_written(read, ids):
+    early, late = ids
+    shots = read(f"game;shot_number;made\n{late};1;0\n{late};2;0\n{early};1;1\n{early};2;1\n")
+    assert shots.made.tolist() == [1, 1, 0, 0]
+
+
 def effect(table):
     return hh.analyse(table, n_resamples=99).pooled.effect
 

@@ -1,5 +1,6 @@
 """Read the chapters' source, which needs no build."""
 
+import ast
 import re
 import symtable
 from pathlib import Path
@@ -42,6 +43,12 @@ def test_visible_code_needs_no_folded_cell_and_nothing_needs_a_solution(path):
         for name in bound:
             made_in.setdefault(name, set()).add(kind)
     assert not faults
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_table_ends_its_cell_so_that_it_is_shown(path):
+    earlier = [step for source, _ in code_cells(path) for step in ast.parse(source).body[:-1]]
+    assert not [text for text in map(ast.unparse, earlier) if text.startswith("hh.plots.table(")]
 
 
 @pytest.mark.parametrize("path", sorted(BOOK.glob("build-*.md")), ids=lambda path: path.stem)

@@ -70,6 +70,7 @@ class Profile:
             optimum.problem.form.rate_name not in ("", name, *fixed) and not optimum.shows_form()
         )
         self.unsure = bool(optimum.problem.levels) and (len(optimum.null.score) < FEW_ROWS or loose)
+        self.checked: list[float] = []  # The values that were searched afresh.
         # A random intercept that was fitted at 0 can grow back with no scan for its rate.
         skill = optimum.problem.skill
         self.returning = set() if skill.rate_name or name in skill.size_names else {skill}
@@ -95,7 +96,9 @@ class Profile:
         if value not in self.found:
             nearest = min(self.found, key=lambda other: abs(other - value))
             self._search(value, self.found[nearest])
-        if afresh and self.unsure and self._search(value, None):
+        afresh = afresh and self.unsure and value not in self.checked
+        self.checked += [value] * afresh
+        if afresh and self._search(value, None):
             values = sorted(self.found)
             place = values.index(value)
             for side in (values[place:], values[place::-1]):
