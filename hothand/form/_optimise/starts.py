@@ -14,7 +14,7 @@ from hothand.form._optimise.coordinates import Coordinates, rate_coordinate
 from hothand.form._optimise.regression import Regression
 from hothand.form._optimise.search import FEW_ROWS, Optimum
 from hothand.form._problem import Problem
-from hothand.form._processes import ALPHA, AR1, N_OWN, Process
+from hothand.form._processes import ALPHA, AR1, CONSTANT, N_OWN, Process
 from hothand.form._score import residuals_given_skill, scan_rates, score_sums
 
 
@@ -46,12 +46,15 @@ def level_starts(
     singles = not (family.names or family.binary) or (
         process is problem.skill and n < len(null.score)
     )
+    # A constant has few draws, and its variance is known no better than if they were seen.
+    draws = len(process.timeline.starts) - 1
+    steepest = math.sqrt((draws / 2 if process.code == CONSTANT else n / 8) + 1)
 
     def start(rate: float, variance: float, unit: float) -> Optimum:
         units, working, steepness = (
             a.copy() for a in (coordinates.units, base.working, base.steepness)
         )
-        units[v], size = unit, min(1 + variance / unit, math.sqrt(n / 8 + 1))
+        units[v], size = unit, min(1 + variance / unit, steepest)
         working[r], working[v] = rate_coordinate(process, rate), math.log1p(variance / unit)
         steep = 1 if sigma in fixed else 4  # With sigma held, the rate sets the variance.
         steepness[r], steepness[v] = max(size / steep, 1), size
