@@ -19,7 +19,8 @@ NAMESPACES = ["hothand", "hothand.datasets", "hothand.plots", "hothand.published
 # The nodes that may be names (code, single backticks, types), and those that take no link inside.
 NAMED_IN = {"literal", "title_reference", "emphasis"}
 UNLINKED = {"reference", "title", "desc_signature"}
-MEMBERS = "\n   :members:\n   :inherited-members: BaseException, Generic"  # None of these classes'.
+# Show inherited members too, except those that come from the two classes named.
+MEMBERS = "\n   :members:\n   :inherited-members: BaseException, Generic"
 
 
 def is_returned(value: object) -> bool:

@@ -85,7 +85,7 @@ def gather(
 
 @kernel
 def scatter(sequence: np.ndarray, terms: np.ndarray, out: np.ndarray) -> None:
-    """Add laid-out terms to the totals of their sequences."""
+    """Add each column of `terms` to the totals of its sequence, or of its step of skill."""
     for i in range(len(terms)):
         for place in range(len(sequence)):
             out[i, sequence[place]] += terms[i, place]

@@ -44,7 +44,7 @@ def _transitions(
             band[i, 0], band[i, 1] = 0, 2
         return
     sd, width, tail = max(math.sqrt(variance), 1e-100), edges[1] - edges[0], np.empty(m + 1)
-    mirrored = m // 2 if edges[0] == -edges[m] else 0  # On an even grid, half the rows will do.
+    mirrored = m // 2 if edges[0] == -edges[m] else 0  # A symmetric grid needs half the rows.
     for i in range(m - mirrored):
         centre = decay * (edges[i] + edges[i + 1]) / 2
         low = np.uint64(min(max((centre - _REACH * sd - edges[0]) / width - 1, 0), m))

@@ -70,7 +70,7 @@ class Profile:
             optimum.problem.form.rate_name not in ("", name, *fixed) and not optimum.shows_form()
         )
         self.unsure = bool(optimum.problem.levels) and (len(optimum.null.score) < FEW_ROWS or loose)
-        self.checked: list[float] = []  # The values that were searched afresh.
+        self.checked: set[float] = set()  # The values that were searched afresh.
         # A random intercept that was fitted at 0 can grow back with no scan for its rate.
         skill = optimum.problem.skill
         self.returning = set() if skill.rate_name or name in skill.size_names else {skill}
@@ -96,16 +96,20 @@ class Profile:
         if value not in self.found:
             nearest = min(self.found, key=lambda other: abs(other - value))
             self._search(value, self.found[nearest])
-        afresh = afresh and self.unsure and value not in self.checked
-        self.checked += [value] * afresh
-        if afresh and self._search(value, None):
-            values = sorted(self.found)
-            place = values.index(value)
-            for side in (values[place:], values[place::-1]):
-                for done, neighbour in zip(side, side[1:], strict=False):
-                    if not self._search(neighbour, self.found[done]):
-                        break
+        if afresh and self.unsure and value not in self.checked:
+            self.checked.add(value)
+            if self._search(value, None):
+                self._follow(value)
         return self.found[value].loglik
+
+    def _follow(self, value: float) -> None:
+        """Carry a higher peak to the values on each side, for as long as it improves on them."""
+        values = sorted(self.found)
+        place = values.index(value)
+        for side in (values[place:], values[place::-1]):
+            for done, neighbour in zip(side, side[1:], strict=False):
+                if not self._search(neighbour, self.found[done]):
+                    break
 
     def curve(self, values: Sequence[float]) -> list[float]:
         """Return the profile at each of `values`."""

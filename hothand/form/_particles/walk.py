@@ -117,9 +117,10 @@ def require_limits(
 
 def _select(problem: Problem, option: str, chosen: Collection[str]) -> np.ndarray:
     """Mark the parameters that an option names."""
-    for name in listed(chosen):
+    chosen = listed(chosen)
+    for name in chosen:
         require_choice(f"Each name in {option}", name, problem.names)
-    return np.isin(problem.names, listed(chosen))
+    return np.isin(problem.names, chosen)
 
 
 def _step_sizes(problem: Problem, rw_sd: float | Mapping[str, float] | None) -> np.ndarray:

@@ -183,9 +183,11 @@ def integrate_skill(
     laid, shape = table[line.gap_index[heads]].T.copy(), problem.shape(point.alpha)
     steps, step = (laid[DECAY], sigma**2 * laid[UNIT_VARIANCE], 1), place[rows.sequence]
 
-    def by_step(values: np.ndarray, steps: np.ndarray = place) -> np.ndarray:
-        """Add up each row of `values`, whose columns lie in these `steps`."""
-        return _add_up(values, steps, np.zeros((len(values), len(heads))))
+    def by_step(values: np.ndarray, owner: np.ndarray = place) -> np.ndarray:
+        """Add up each row of `values`, by the step that is each column's `owner`."""
+        totals = np.zeros((len(values), len(heads)))
+        scatter(owner, values, totals)
+        return totals
 
     def without_form(path: np.ndarray, _: np.ndarray) -> np.ndarray:
         return by_step(problem.family.slopes(rows.y, eta + path.take(step), shape), step)
@@ -221,11 +223,3 @@ def integrate_skill(
         np.take(hermite.moments(chain, means), step, axis=1) if wanted == SMOOTH else np.empty(0)
     )
     return parts, np.append(form, own.sum(axis=1)), by_row, skill
-
-
-@kernel
-def _add_up(values: np.ndarray, steps: np.ndarray, out: np.ndarray) -> np.ndarray:
-    for t in range(len(steps)):
-        for i in range(len(values)):
-            out[i, np.uint64(steps[t])] += values[i, t]
-    return out
